@@ -1,0 +1,1 @@
+"""The sequence classifier and its model file."""

@@ -1,0 +1,1 @@
+"""Benchmarks, cross-validation and their scores."""

@@ -1,0 +1,61 @@
+"""Users' files as text, whatever their compression, encoding and line ends."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+from charset_normalizer import from_bytes
+from charset_normalizer.utils import identify_sig_or_bom
+from xopen import xopen
+
+from svm_core.errors import InputError
+
+Source = str | os.PathLike[str]
+"""A path, or ``-`` for standard input."""
+
+LARGEST_TABLE = 1 << 30
+
+
+def source_name(source: Source) -> str:
+    return "standard input" if os.fspath(source) == "-" else os.fspath(source)
+
+
+@contextmanager
+def open_bytes(source: Source) -> Iterator[IO[Any]]:
+    """Open a file that may be compressed. A failure to read it becomes an `InputError` that names it."""
+    try:
+        with xopen(source, "rb", threads=0) as stream:
+            yield stream
+    except InputError:
+        raise
+    except Exception as error:  # Each decompressor has error classes of its own.
+        raise InputError(f"cannot read {source_name(source)}: {getattr(error, 'strerror', None) or error}") from error
+
+
+@contextmanager
+def open_text(source: Source) -> Iterator[IO[str]]:
+    """Stream a file of any size as UTF-8, unless its byte-order mark says otherwise."""
+    with open_bytes(source) as raw:
+        stream = io.BufferedReader(raw)  # type: ignore[type-var]
+        yield io.TextIOWrapper(stream, identify_sig_or_bom(stream.peek(4))[0] or "utf-8", errors="replace")
+
+
+def read_bytes(source: Source) -> bytes:
+    with open_bytes(source) as stream:
+        content = b"".join(chunk for chunk, _ in zip(iter(lambda: stream.read(1 << 20), b""), range(1025)))
+    if len(content) > LARGEST_TABLE:
+        raise InputError(f"{source_name(source)} holds over 1 GiB, which is more than a table may")
+    return content
+
+
+def decode(content: bytes, name: str) -> str:
+    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"], threshold=1).best()
+    if match is None:
+        raise InputError(f"{name} is not text: save it as UTF-8")
+    return str(match)
+
+
+def read_text(source: Source) -> str:
+    return decode(read_bytes(source), source_name(source))

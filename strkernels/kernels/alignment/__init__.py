@@ -1,0 +1,1 @@
+"""Alignment kernels, swept in vector lanes."""

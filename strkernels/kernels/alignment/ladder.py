@@ -1,0 +1,67 @@
+"""Scores for a tile or a list of pairs: the narrowest tier first, then wider ones for what overflowed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from strkernels.kernels.alignment.sweeps import BAND, PASS, sweep_blocks, sweep_pairs
+from strkernels.kernels.alignment.tiers import Tier
+from strkernels.sequences.packed import Packed
+from svm_core.compiled.jit import compiled
+from svm_core.compiled.lanes import aligned, lane_count
+
+# A cell of a lone pair takes about as long as this many cells of a full block.
+_LONE_COST = 3
+
+
+def score_tile(tiers: Sequence[Tier], rows: Packed, columns: Packed, triangular: bool) -> np.ndarray:
+    """Every row against every column. Columns must be in order of length."""
+    tier, dtype = tiers[0], tiers[0].table.dtype
+    lanes, lengths = lane_count(dtype), columns.lengths
+    blocks, lone = _plan_blocks(lengths, lanes)
+    totals = np.full((len(rows), len(columns)), tier.constants[0])
+    if len(blocks):
+        vectors = int(lengths[blocks[:, 1] - 1].max()) + PASS
+        scratch = tuple(aligned(size * lanes, dtype) for size in (vectors * tier.table.shape[1], 2 * BAND, 2 * vectors))
+        sides = (rows.codes, rows.starts), (columns.codes, columns.starts)
+        sweep_blocks(*sides, blocks, triangular, (tier.table, tier.constants), scratch, totals)
+    scores = tier.decode(totals)
+    pending = ~np.isfinite(scores) | lone
+    if pending.any():
+        column, row = np.nonzero((np.tril(pending) if triangular else pending).T)
+        scores[row, column] = score_pairs(tiers, rows, columns, np.stack([row, column]))
+    return scores
+
+
+def score_pairs(tiers: Sequence[Tier], rows: Packed, columns: Packed, pairs: np.ndarray) -> np.ndarray:
+    """The score of rows[pairs[0, k]] with columns[pairs[1, k]], for each k."""
+    scores, pending = np.empty(pairs.shape[1]), np.arange(pairs.shape[1])
+    for tier in tiers:
+        if tier.lone_pairs and len(pending):
+            dtype, chosen = tier.table.dtype, np.ascontiguousarray(pairs[:, pending])
+            padded = int(columns.lengths[chosen[1]].max()) + lane_count(dtype)
+            scratch = aligned(padded * tier.table.shape[1], dtype), aligned(2 * padded, dtype)
+            totals, sides = np.empty(len(pending), dtype), ((rows.codes, rows.starts), (columns.codes, columns.starts))
+            sweep_pairs(*sides, chosen, (tier.table, tier.constants), scratch, totals)
+            scores[pending] = tier.decode(totals)
+            pending = pending[~np.isfinite(scores[pending])]
+    return scores
+
+
+@compiled
+def _plan_blocks(lengths: np.ndarray, lanes: int) -> tuple[np.ndarray, np.ndarray]:
+    """The cheapest split of rising lengths into blocks (start, stop) and lone columns."""
+    cost, lone = np.zeros(len(lengths) + 1, np.intp), np.zeros(len(lengths), np.bool_)
+    for i in range(len(lengths)):
+        alone, together = cost[i] + _LONE_COST * (lengths[i] + 32), cost[max(i + 1 - lanes, 0)] + lanes * lengths[i]
+        cost[i + 1], lone[i] = min(alone, together), alone < together
+    blocks, count, stop = np.zeros((len(lengths), 2), np.intp), 0, len(lengths)
+    while stop > 0:
+        start = stop - 1 if lone[stop - 1] else max(stop - lanes, 0)
+        if not lone[stop - 1]:
+            blocks[count, 0], blocks[count, 1] = start, stop
+            count += 1
+            for i in range(start, stop):
+                lone[i] = False
+        stop = start
+    return blocks[:count], lone

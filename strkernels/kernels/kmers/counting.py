@@ -1,0 +1,68 @@
+"""Sums of masked spectrum kernels, the engine of every k-mer kernel."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from strkernels.kernels.kmers.products import BYTE_VECTORS, add_by_blas, add_by_bytes, add_by_postings
+from strkernels.kernels.kmers.weights import Mask
+from strkernels.kernels.kmers.windows import Windows
+from strkernels.sequences.packed import Packed
+from svm_core.compiled.jit import compiled
+from svm_core.compiled.lanes import aligned, lane_count
+
+# Each way pays between two densities, a density being a column's mean count of a possible k-mer.
+_BYTES_FROM, _BLAS_FROM = 0.005, 0.25
+_MOST_BYTE_FEATURES, _MOST_BLAS_FEATURES = 1 << 16, 1 << 12
+_FEWEST_DENSE_COLUMNS = 16
+
+
+def count_tile(
+    masks: Sequence[Mask], span: int, letters: int, rows: Packed, columns: Packed, triangular: bool
+) -> np.ndarray:
+    """Σ over masks of weight × Σ over masked k-mers of the product of their counts."""
+    # The columns of a triangular tile are also its first rows.
+    windows = Windows.of([rows] if triangular else [columns, rows], span, letters)
+    column_starts, row_starts = windows.starts[: len(columns) + 1], windows.starts[-len(rows) - 1 :]
+    products = float(rows.lengths.max()) * float(columns.lengths.max())
+    whole = all(isinstance(mask.weight, int) for mask in masks)
+    narrow = whole and max(products, 1) * sum(abs(mask.weight) for mask in masks) < 2**31
+    tile = np.zeros((len(rows), len(columns)), np.int32 if narrow else np.float64)
+    length, table = columns.lengths.mean(), np.empty(0)
+    for kept, weight in masks:
+        numbers, size = windows.numbered(kept, len(columns))
+        density = length / size if len(columns) >= _FEWEST_DENSE_COLUMNS and size else 0
+        factor, done = tile.dtype.type(weight), 0
+        if density >= _BLAS_FROM and size <= _MOST_BLAS_FEATURES:
+            add_by_blas(tile, numbers, size, row_starts, column_starts, factor, products < 2**24)
+            continue
+        if _BYTES_FROM <= density < _BLAS_FROM and size <= _MOST_BYTE_FEATURES:
+            if len(table) != size + 2:
+                table = aligned((size + 2) * BYTE_VECTORS * lane_count(np.uint8), np.uint8).reshape(size + 2, -1)
+                table[:] = 0
+            done = add_by_bytes(tile, numbers, table, row_starts, column_starts, factor, triangular)
+        if done < len(columns):
+            add_by_postings(tile, numbers, size, row_starts, column_starts, factor, triangular, done)
+    return tile
+
+
+def count_selves(masks: Sequence[Mask], span: int, letters: int, items: Packed) -> np.ndarray:
+    windows, selves = Windows.of([items], span, letters), np.zeros(len(items))
+    for kept, weight in masks:
+        selves += weight * _squared_counts(*windows.numbered(kept, len(items)), windows.starts)
+    return selves
+
+
+@compiled
+def _squared_counts(numbers: np.ndarray, size: int, starts: np.ndarray) -> np.ndarray:
+    counts, squares = np.zeros(size + 1, np.int32), np.empty(len(starts) - 1)
+    for row in range(len(squares)):
+        own, total = numbers[starts[row] : starts[row + 1]], 0
+        for number in own:
+            counts[number] += 1
+        counts[size] = 0
+        for number in own:
+            total += counts[number] * counts[number]
+            counts[number] = 0
+        squares[row] = total
+    return squares

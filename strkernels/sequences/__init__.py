@@ -1,0 +1,1 @@
+"""Records, alphabets, and sequences encoded for compiled code."""

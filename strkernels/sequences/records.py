@@ -1,0 +1,74 @@
+"""A named sequence, and the plain strings behind whatever a user passes as sequences."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from svm_core.errors import InputError
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """One entry of a sequence file.
+
+    Attributes
+    ----------
+    id : str
+        The header up to its first space.
+    description : str
+        The whole header without the ``>``, as in Biopython.
+    sequence : str
+        Residues in upper case without gaps, or a text as it was written.
+    origin : str
+        The file and line of the header, for messages.
+    """
+
+    id: str
+    description: str
+    sequence: str
+    origin: str = field(default="", compare=False, repr=False)
+
+
+def as_items(sequences: Any) -> list[Any]:
+    """`sequences` as a list, refusing the things that are iterable but are not a collection of sequences."""
+    if isinstance(sequences, str | bytes | os.PathLike | Mapping | Record) or _is_biopython(sequences):
+        raise InputError(
+            f"expected a list of sequences, not one {type(sequences).__name__}: "
+            "put a single sequence in a list, or read a file with read_fasta"
+        )
+    if getattr(sequences, "ndim", 1) != 1 or not hasattr(sequences, "__iter__"):
+        shape = f" of shape {sequences.shape}" if hasattr(sequences, "shape") else ""
+        raise InputError(f"expected a flat list of sequences, not {type(sequences).__name__}{shape}")
+    return list(sequences)
+
+
+def as_strings(items: list[Any]) -> list[str]:
+    """The letters of strings, records, and Biopython's `Seq` and `SeqRecord`."""
+    return [item if type(item) is str else _as_string(item, place) for place, item in enumerate(items)]
+
+
+def as_ids(items: list[Any]) -> list[str]:
+    """Each item's id; a bare string is known by its place, from 0."""
+    return [str(getattr(item, "id", place)) for place, item in enumerate(items)]
+
+
+def describe(item: Any, place: int) -> str:
+    """How a message names one of the user's sequences."""
+    name = f"sequence {item.id!r}" if hasattr(item, "id") else f"sequence {place}"
+    return f"{item.origin}: {name}" if getattr(item, "origin", "") else name
+
+
+def _as_string(item: Any, place: int) -> str:
+    if isinstance(item, Record):
+        return item.sequence
+    if isinstance(item, str) or _is_biopython(item):
+        return str(getattr(item, "seq", item))
+    raise InputError(
+        f"sequence {place} is {type(item).__name__} {item!r:.40}, not a string or record. "
+        "Are the sequences and labels swapped?"
+    )
+
+
+def _is_biopython(item: Any) -> bool:
+    return any(kind.__module__ in ("Bio.Seq", "Bio.SeqRecord") for kind in type(item).__mro__)

@@ -1,0 +1,72 @@
+"""Where finished tiles go."""
+
+from typing import Protocol
+
+import numpy as np
+
+from svm_core.compiled.jit import compiled
+from svm_core.gram.batch import Batch
+from svm_core.gram.tiles import Tile
+
+
+class Store(Protocol):
+    def write(self, tile: Tile, values: np.ndarray, transposed: bool) -> None:
+        """Keep a tile. If `transposed`, its rows are items of the second batch and its columns of the first."""
+
+
+class MatrixStore:
+    """A matrix in input order. `second` is None for a symmetric one."""
+
+    def __init__(self, first: Batch, second: Batch | None) -> None:
+        self._symmetric = second is None
+        second = second or first
+        self._matrix = np.empty((len(first.inverse), len(second.inverse)))
+        self._rows, self._columns = first.first_inputs(), second.first_inputs()
+        self._row_sources, self._column_sources = self._rows[first.inverse], self._columns[second.inverse]
+
+    def write(self, tile: Tile, values: np.ndarray, transposed: bool) -> None:
+        values = np.ascontiguousarray(values)
+        # Entry (i, j) lies on or below the diagonal when j ≤ i + slack.
+        slack = tile.rows.start - tile.columns.start if self._symmetric else values.shape[1]
+        if not transposed:
+            _scatter(self._matrix, self._rows[tile.rows], self._columns[tile.columns], values, slack)
+        if transposed or self._symmetric:
+            _scatter_transposed(self._matrix, self._rows[tile.columns], self._columns[tile.rows], values, slack)
+
+    def finish(self) -> np.ndarray:
+        """The matrix, with each duplicate's row and column copied from its first occurrence."""
+        repeats = np.flatnonzero(self._column_sources != np.arange(len(self._column_sources)))
+        _copy_duplicates(self._matrix, self._row_sources, repeats, self._column_sources[repeats])
+        return self._matrix
+
+
+@compiled
+def _scatter(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray, values: np.ndarray, slack: int) -> None:
+    for i in range(len(rows)):
+        row = matrix[rows[i]]
+        for j in range(min(len(columns), i + slack + 1)):
+            row[np.uintp(columns[j])] = values[i, j]
+
+
+@compiled
+def _scatter_transposed(
+    matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray, values: np.ndarray, slack: int
+) -> None:
+    # Bands of 256 rows keep the cache lines that a column of `values` touches until its neighbours need them.
+    for band in range(0, len(columns), 256):
+        for j in range(len(rows)):
+            row = matrix[rows[j]]
+            for i in range(max(band, j - slack), min(band + 256, len(columns))):
+                row[np.uintp(columns[np.uintp(i)])] = values[np.uintp(i), j]
+
+
+@compiled
+def _copy_duplicates(matrix: np.ndarray, row_sources: np.ndarray, repeats: np.ndarray, sources: np.ndarray) -> None:
+    for i in range(len(matrix)):
+        row, source = matrix[i], matrix[row_sources[i]]
+        if row_sources[i] == i:
+            for j in range(len(repeats)):
+                row[np.uintp(repeats[j])] = row[np.uintp(sources[j])]
+        else:
+            for j in range(len(row)):
+                row[j] = source[j]

@@ -1,0 +1,1 @@
+"""The kernel protocol, and kernels that need no knowledge of sequences."""

@@ -1,0 +1,81 @@
+"""What every kernel offers, how kernels combine, and what a new kernel must supply."""
+
+import inspect
+from abc import ABC, abstractmethod
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from svm_core.parallel import Progress
+
+
+class Kernel(BaseEstimator, ABC):
+    """A similarity between pairs of items. Parameters nest as in scikit-learn.
+
+    Kernels combine by ``+``, ``*`` and scaling with a positive number. To write one, subclass `TiledKernel`,
+    or hand a function to `Similarity`.
+    """
+
+    # Lets `numpy.float64(0.3) * kernel` reach __rmul__.
+    __array_ufunc__ = None
+
+    @abstractmethod
+    def __call__(
+        self, X: Any, Y: Any = None, *, n_jobs: int | None = None, progress: Progress | None = None
+    ) -> np.ndarray:
+        """The float64 matrix of each item of `X` against each of `Y`, or of `X` where `Y` is left out.
+
+        `n_jobs` is joblib's. `progress` is called with a name for the work and the share of it that is done.
+        """
+
+    @abstractmethod
+    def diag(self, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
+        """Each item's value with itself."""
+
+    def fit(self, X: Any, y: Any = None, *, n_jobs: int | None = None) -> Self:
+        """Learn from training data. Most kernels have nothing to learn of their own."""
+        for part in self.parts().values():
+            part.fit(X, y, n_jobs=n_jobs)
+        return self
+
+    def check(self) -> None:
+        """Raise `InputError` if a parameter is unusable."""
+        for part in self.parts().values():
+            part.check()
+
+    def parts(self) -> dict[str, "Kernel"]:
+        """The kernels that this one is built from, by the name of their parameter."""
+        return {name: value for name, value in self.get_params(deep=False).items() if isinstance(value, Kernel)}
+
+    def leaves(self) -> list["Kernel"]:
+        """The kernels at the bottom of this one, which read the items themselves."""
+        return [leaf for part in self.parts().values() for leaf in part.leaves()] or [self]
+
+    def __add__(self, other: "Kernel") -> "Kernel":
+        from svm_core.kernels.algebra import Sum
+
+        return Sum(self, other) if isinstance(other, Kernel) else NotImplemented
+
+    def __mul__(self, other: "Kernel | float") -> "Kernel":
+        from svm_core.kernels.algebra import Product, Scaled
+
+        if isinstance(other, Kernel):
+            return Product(self, other)
+        if not isinstance(other, Real):
+            return NotImplemented
+        scaled = Scaled(self, float(other))
+        scaled.check()
+        return scaled
+
+    __rmul__ = __mul__
+
+    def __repr__(self) -> str:
+        """Valid Python: the positional parameters, and the keyword-only ones that differ from their defaults."""
+        shown = []
+        for name, parameter in inspect.signature(type(self)).parameters.items():
+            value = getattr(self, name)
+            if parameter.kind != parameter.KEYWORD_ONLY or repr(value) != repr(parameter.default):
+                shown.append(f"{name}={value.item() if isinstance(value, np.generic) else value!r}")
+        return f"{type(self).__name__}({', '.join(shown)})"

@@ -1,0 +1,75 @@
+"""The base of kernels that compute their own values, a tile at a time."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from svm_core.errors import InputError, check_choice
+from svm_core.gram.batch import Batch
+from svm_core.gram.engine import fill
+from svm_core.gram.normalization import normalize_in_place
+from svm_core.gram.stores import MatrixStore
+from svm_core.gram.tiles import Tiling, plan_runs
+from svm_core.kernels.base import Kernel
+from svm_core.parallel import Progress, reporter, run_tasks, serial_blas
+
+
+class TiledKernel(Kernel):
+    """Supply `_batch`, `_tiling`, `_tile` and `_selves`; tiles, workers and normalising come with the class."""
+
+    normalize: bool = False
+
+    @abstractmethod
+    def _batch(self, X: Any) -> Batch:
+        """Check and encode the inputs."""
+
+    @abstractmethod
+    def _tiling(self) -> Tiling:
+        """The tiles that suit `_tile`."""
+
+    @abstractmethod
+    def _tile(self, rows: Any, columns: Any, triangular: bool) -> np.ndarray:
+        """Unnormalised values of two slices of items. If `triangular`, entries above the diagonal are not read."""
+
+    @abstractmethod
+    def _selves(self, items: Any) -> np.ndarray:
+        """Each item's unnormalised value with itself."""
+
+    def check(self) -> None:
+        check_choice("normalize", self.normalize, (True, False))
+
+    def __call__(
+        self, X: Any, Y: Any = None, *, n_jobs: int | None = None, progress: Progress | None = None
+    ) -> np.ndarray:
+        self.check()
+        first, second = self._batch(X), None if Y is None or Y is X else self._batch(Y)
+        store, stage = MatrixStore(first, second), type(self).__name__
+        with serial_blas():
+            fill(store, self._tile, self._tiling(), first, second, n_jobs=n_jobs, report=reporter(progress, stage))
+        gram = store.finish()
+        if self.normalize:
+            if second is None:
+                row_selves = column_selves = self._checked_selves(gram.diagonal().copy())
+            else:
+                row_selves, column_selves = self._all_selves(first, n_jobs), self._all_selves(second, n_jobs)
+            normalize_in_place(gram, row_selves, column_selves)
+        return gram
+
+    def diag(self, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
+        self.check()
+        selves = self._all_selves(self._batch(X), n_jobs)
+        return (selves > 0).astype(float) if self.normalize else selves
+
+    def _all_selves(self, batch: Batch, n_jobs: int | None) -> np.ndarray:
+        tiling, selves = self._tiling(), np.empty(len(batch.sizes))
+        runs = plan_runs(batch.sizes, tiling)
+        for number, values in run_tasks(self._selves, [(batch.items[run],) for run in runs], n_jobs, tiling.prefer):
+            selves[runs[number]] = values
+        return self._checked_selves(selves[batch.inverse])
+
+    def _checked_selves(self, selves: np.ndarray) -> np.ndarray:
+        if self.normalize and (selves < 0).any():
+            place = int(np.argmin(selves))
+            raise InputError(f"item {place} scores {selves[place]:g} with itself, so set normalize=False")
+        return selves

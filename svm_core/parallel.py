@@ -1,0 +1,60 @@
+"""Running tasks on whichever joblib back end is active."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import get_active_backend
+from threadpoolctl import ThreadpoolController
+
+from svm_core.errors import InputError
+
+Result = TypeVar("Result")
+Progress = Callable[[str, float], None]
+"""Called with the name of a stage of work, and the share of it that is done."""
+
+
+def reporter(progress: Progress | None, stage: str) -> Callable[[float], None]:
+    """A function that passes the share done on to `progress`, if there is one."""
+    return lambda share: progress(stage, share) if progress else None
+
+
+def worker_count(n_jobs: int | None) -> int:
+    """Workers for `n_jobs`: -1 is all cores, and None is one unless `joblib.parallel_config` says otherwise."""
+    if n_jobs == 0:
+        raise InputError("the number of jobs cannot be 0: give 1 or more, or -1 for all cores")
+    return effective_n_jobs(n_jobs)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def serial_blas() -> AbstractContextManager[Any]:
+    """Hold BLAS to one thread, so that `n_jobs` alone says how many cores are used."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+def _numbered(number: int, function: Callable[..., Result], arguments: tuple[Any, ...]) -> tuple[int, Result]:
+    return number, function(*arguments)
+
+
+def run_tasks(
+    function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], n_jobs: int | None, prefer: str = "threads"
+) -> Iterator[tuple[int, Result]]:
+    """Yield the number of each task with `function(*task)`, in the order that they finish."""
+    workers = min(worker_count(n_jobs), len(tasks))
+    if workers <= 1:
+        yield from (_numbered(number, function, task) for number, task in enumerate(tasks))
+        return
+    calls = [delayed(_numbered)(number, function, task) for number, task in enumerate(tasks)]
+    if get_active_backend(prefer=prefer)[0].supports_return_generator:
+        yield from Parallel(workers, prefer=prefer, batch_size=1, return_as="generator_unordered")(calls)
+        return
+    # Rounds keep a back end that returns only whole lists from holding every result at once.
+    with Parallel(workers, prefer=prefer) as parallel:
+        for start in range(0, len(calls), 4 * workers):
+            yield from parallel(calls[start : start + 4 * workers])
