@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
@@ -12,6 +12,8 @@ from threadpoolctl import ThreadpoolController
 from svm_core.errors import InputError
 
 Result = TypeVar("Result")
+Preference = Literal["threads", "processes", "shared memory"]
+"""The first two give way to a back end that the user configured; the last does not."""
 Progress = Callable[[str, float], None]
 """Called with the name of a stage of work, and the share of it that is done."""
 
@@ -43,7 +45,10 @@ def _numbered(number: int, function: Callable[..., Result], arguments: tuple[Any
 
 
 def run_tasks(
-    function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], n_jobs: int | None, prefer: str = "threads"
+    function: Callable[..., Result],
+    tasks: Sequence[tuple[Any, ...]],
+    n_jobs: int | None,
+    prefer: Preference = "threads",
 ) -> Iterator[tuple[int, Result]]:
     """Yield the number of each task with `function(*task)`, in the order that they finish."""
     workers = min(worker_count(n_jobs), len(tasks))
@@ -51,10 +56,11 @@ def run_tasks(
         yield from (_numbered(number, function, task) for number, task in enumerate(tasks))
         return
     calls = [delayed(_numbered)(number, function, task) for number, task in enumerate(tasks)]
-    if get_active_backend(prefer=prefer)[0].supports_return_generator:
-        yield from Parallel(workers, prefer=prefer, batch_size=1, return_as="generator_unordered")(calls)
+    hints = {"require": "sharedmem"} if prefer == "shared memory" else {"prefer": prefer}
+    if get_active_backend(**hints)[0].supports_return_generator:
+        yield from Parallel(workers, batch_size=1, return_as="generator_unordered", **hints)(calls)
         return
     # Rounds keep a back end that returns only whole lists from holding every result at once.
-    with Parallel(workers, prefer=prefer) as parallel:
+    with Parallel(workers, **hints) as parallel:
         for start in range(0, len(calls), 4 * workers):
             yield from parallel(calls[start : start + 4 * workers])

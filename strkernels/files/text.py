@@ -51,7 +51,9 @@ def read_bytes(source: Source) -> bytes:
 
 
 def decode(content: bytes, name: str) -> str:
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"], threshold=1).best()
+    match = from_bytes(
+        content, cp_isolation=["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"], threshold=1
+    ).best()
     if match is None:
         raise InputError(f"{name} is not text: save it as UTF-8")
     return str(match)

@@ -1,5 +1,6 @@
 """What all sequence kernels share: the alphabet, and the step from a user's sequences to distinct strings."""
 
+import re
 from abc import abstractmethod
 from typing import Any, ClassVar
 
@@ -33,6 +34,19 @@ class SequenceKernel(TiledKernel):
         super().check()
         Alphabet.named(self.alphabet)
 
+    def scorable(self, X: Any) -> np.ndarray:
+        """Whether each sequence has anything that this kernel can compare."""
+        letters = re.compile(f"[{re.escape(self._alphabet.letters)}]" if self._alphabet.letters else ".")
+        return np.array([bool(letters.search(text)) for text in self._alphabet.spell(as_items(X))], bool)
+
+    def check_lengths(self, items: list[Any], strings: list[str]) -> None:
+        if (length := max(map(len, strings), default=0)) > self.longest:
+            place = list(map(len, strings)).index(length)
+            raise InputError(
+                f"{describe(items[place], place)} has {length:,} letters, and {type(self).__name__} takes "
+                f"at most {self.longest:,}: split it into genes or windows"
+            )
+
     def _batch(self, X: Any) -> Batch:
         items = as_items(X)
         spelled = self._alphabet.spell(items)
@@ -41,14 +55,9 @@ class SequenceKernel(TiledKernel):
                 f"these sequences look like nucleotides, and {type(self).__name__} assumes proteins: "
                 "set alphabet='dna', or alphabet='protein' if that is what they are"
             )
+        self.check_lengths(items, spelled)
         strings, inverse = distinct(spelled)
         lengths = np.fromiter(map(len, strings), np.intp, len(strings))
-        if lengths.max(initial=0) > self.longest:
-            place = int(np.argmax(lengths[inverse]))
-            raise InputError(
-                f"{describe(items[place], place)} has {lengths.max():,} letters, and {type(self).__name__} takes "
-                f"at most {self.longest:,}: split it into genes or windows"
-            )
         if self._sorts_by_length:
             order = np.argsort(lengths, kind="stable")
             strings, lengths, inverse = [strings[i] for i in order.tolist()], lengths[order], np.argsort(order)[inverse]

@@ -110,3 +110,12 @@ def detect_alphabet(items: list[Any]) -> Alphabet:
     if is_prose(strings):
         return TEXT
     return DNA if is_nucleotides([residues(text) for text in _spread(strings)], least=20) else PROTEIN
+
+
+def wrong_alphabet(text: str, alphabet: Alphabet) -> str:
+    """Why a sequence, spelled by `alphabet`, plainly belongs to another; empty if it does not."""
+    if alphabet == PROTEIN and is_nucleotides([text], least=20):
+        return "looks like nucleotides, and the model is for proteins"
+    if alphabet == DNA and 4 * len(text.encode().translate(None, b"ACGTN")) > len(text) >= 8:
+        return "looks like a protein, and the model is for nucleotides"
+    return ""

@@ -100,7 +100,9 @@ def _arithmetic(name: str) -> Any:
 
 add, subtract, multiply = _arithmetic("add"), _arithmetic("sub"), _arithmetic("mul")
 divide = binary(lambda builder, dtype, a, b: builder.fdiv(a, b))
-add_saturating = binary(lambda builder, dtype, a, b: emit_call(builder, 'sadd.sat' if dtype.signed else 'uadd.sat', a, b))
+add_saturating = binary(
+    lambda builder, dtype, a, b: emit_call(builder, "sadd.sat" if dtype.signed else "uadd.sat", a, b)
+)
 maximum = binary(emit_maximum)
 
 

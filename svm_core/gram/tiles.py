@@ -77,9 +77,9 @@ def plan_tiles(row_sizes: np.ndarray, column_sizes: np.ndarray | None, tiling: T
     return sorted(tiles, key=lambda tile: -tile.work)
 
 
-def plan_runs(sizes: np.ndarray, tiling: Tiling) -> list[slice]:
-    """Cut a diagonal into runs. They get less work than tiles, since lone pairs are slower than blocks."""
-    return [slice(*run) for run in _cut(_running_total(np.square(sizes, dtype=float)), 0, tiling.work / 16, 1 << 14)]
+def plan_runs(works: np.ndarray, most: float) -> list[slice]:
+    """Cut a list of items into runs of at most `most` work, or of one item."""
+    return [slice(*run) for run in _cut(_running_total(works), 0, most, len(works))]
 
 
 def _running_total(sizes: np.ndarray) -> np.ndarray:

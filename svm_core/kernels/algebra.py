@@ -32,6 +32,9 @@ class Sum(_Pair):
 
     _combine = np.add
 
+    def terms(self) -> list[tuple[float, Kernel]]:
+        return self.left.terms() + self.right.terms()
+
     def __repr__(self) -> str:
         return f"{self.left!r} + {_bracketed(self.right, Sum)}"
 
@@ -66,6 +69,9 @@ class Scaled(Kernel):
 
     def diag(self, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
         return self.factor * self.kernel.diag(X, n_jobs=n_jobs)
+
+    def terms(self) -> list[tuple[float, Kernel]]:
+        return [(self.factor * factor, kernel) for factor, kernel in self.kernel.terms()]
 
     def __repr__(self) -> str:
         return f"{float(self.factor)!r} * {_bracketed(self.kernel, Sum, Product, Scaled)}"

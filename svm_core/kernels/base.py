@@ -1,13 +1,16 @@
 """What every kernel offers, how kernels combine, and what a new kernel must supply."""
 
 import inspect
+import os
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from numbers import Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from svm_core.kernels.expansions import Expansion, GramExpansion, SumExpansion
 from svm_core.parallel import Progress
 
 
@@ -18,6 +21,8 @@ class Kernel(BaseEstimator, ABC):
     or hand a function to `Similarity`.
     """
 
+    takes_vectors: ClassVar[bool] = False
+    """Whether the items are the rows of a numeric matrix."""
     # Lets `numpy.float64(0.3) * kernel` reach __rmul__.
     __array_ufunc__ = None
 
@@ -40,6 +45,25 @@ class Kernel(BaseEstimator, ABC):
             part.fit(X, y, n_jobs=n_jobs)
         return self
 
+    @property
+    def learns(self) -> bool:
+        """Whether values depend on the training data, so that each fold needs a fit of its own.
+
+        That is assumed of any kernel that defines its own `fit`.
+        """
+        return type(self).fit is not Kernel.fit or any(part.learns for part in self.parts().values())
+
+    def replace_items(self, translate: Callable[[Any], Any]) -> None:
+        """Pass any training items that `fit` kept, as `items_`, through `translate`."""
+        if hasattr(self, "items_"):
+            self.items_: Any = translate(self.items_)
+
+    def expansion(self, items: Any, coefficients: Any) -> Expansion:
+        """The function X ↦ K(X, items) @ coefficients, in the quickest form that this kernel has."""
+        if (terms := self.terms())[0][1] is self:
+            return GramExpansion(self, items, coefficients)
+        return SumExpansion([term.expansion(items, factor * coefficients) for factor, term in terms])
+
     def check(self) -> None:
         """Raise `InputError` if a parameter is unusable."""
         for part in self.parts().values():
@@ -52,6 +76,10 @@ class Kernel(BaseEstimator, ABC):
     def leaves(self) -> list["Kernel"]:
         """The kernels at the bottom of this one, which read the items themselves."""
         return [leaf for part in self.parts().values() for leaf in part.leaves()] or [self]
+
+    def terms(self) -> list[tuple[float, "Kernel"]]:
+        """Factors and kernels whose weighted sum is this kernel."""
+        return [(1.0, self)]
 
     def __add__(self, other: "Kernel") -> "Kernel":
         from svm_core.kernels.algebra import Sum
@@ -76,6 +104,7 @@ class Kernel(BaseEstimator, ABC):
         shown = []
         for name, parameter in inspect.signature(type(self)).parameters.items():
             value = getattr(self, name)
+            value = os.fspath(value) if isinstance(value, os.PathLike) else value
             if parameter.kind != parameter.KEYWORD_ONLY or repr(value) != repr(parameter.default):
                 shown.append(f"{name}={value.item() if isinstance(value, np.generic) else value!r}")
         return f"{type(self).__name__}({', '.join(shown)})"

@@ -1,7 +1,8 @@
 """The base of kernels that compute their own values, a tile at a time."""
 
 from abc import abstractmethod
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 
@@ -36,8 +37,18 @@ class TiledKernel(Kernel):
     def _selves(self, items: Any) -> np.ndarray:
         """Each item's unnormalised value with itself."""
 
+    def _self_work(self, batch: Batch) -> tuple[np.ndarray, float]:
+        """The work of `_selves` for each item, and for one task. Lone pairs are slower than a tile's."""
+        return np.square(batch.sizes, dtype=float), self._tiling().work / 64
+
     def check(self) -> None:
         check_choice("normalize", self.normalize, (True, False))
+
+    def unnormalized(self) -> Self:
+        """This kernel, with its fitted state, giving raw values."""
+        raw = copy(self)
+        raw.normalize = False
+        return raw
 
     def __call__(
         self, X: Any, Y: Any = None, *, n_jobs: int | None = None, progress: Progress | None = None
@@ -50,7 +61,7 @@ class TiledKernel(Kernel):
         gram = store.finish()
         if self.normalize:
             if second is None:
-                row_selves = column_selves = self._checked_selves(gram.diagonal().copy())
+                row_selves = column_selves = self.checked_selves(gram.diagonal().copy())
             else:
                 row_selves, column_selves = self._all_selves(first, n_jobs), self._all_selves(second, n_jobs)
             normalize_in_place(gram, row_selves, column_selves)
@@ -63,12 +74,12 @@ class TiledKernel(Kernel):
 
     def _all_selves(self, batch: Batch, n_jobs: int | None) -> np.ndarray:
         tiling, selves = self._tiling(), np.empty(len(batch.sizes))
-        runs = plan_runs(batch.sizes, tiling)
+        runs = plan_runs(*self._self_work(batch))
         for number, values in run_tasks(self._selves, [(batch.items[run],) for run in runs], n_jobs, tiling.prefer):
             selves[runs[number]] = values
-        return self._checked_selves(selves[batch.inverse])
+        return self.checked_selves(selves[batch.inverse])
 
-    def _checked_selves(self, selves: np.ndarray) -> np.ndarray:
+    def checked_selves(self, selves: np.ndarray) -> np.ndarray:
         if self.normalize and (selves < 0).any():
             place = int(np.argmin(selves))
             raise InputError(f"item {place} scores {selves[place]:g} with itself, so set normalize=False")

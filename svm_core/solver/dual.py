@@ -73,7 +73,9 @@ def solve(kernel: Rows, problem: Problem, *, start: np.ndarray | None = None, to
     rounds = int(_PAUSE / (WORKING_SET * (len(scores) + 100 * WORKING_SET))) + 1
     state, steps = smo.PAUSED, 0
     while state in (smo.PAUSED, smo.NEEDS_ROWS) and steps < max(_MOST_STEPS, 200 * len(rows)):
-        state, count, more, violation = smo.advance(kernel.matrix, kernel.slots, variables, scores, chosen, tolerance, rounds)
+        state, count, more, violation = smo.advance(
+            kernel.matrix, kernel.slots, variables, scores, chosen, tolerance, rounds
+        )
         steps += more
         if state == smo.NEEDS_ROWS:
             kernel.fetch(rows[chosen[:count]])

@@ -20,7 +20,7 @@ class Rows(Protocol):
 class PrecomputedRows:
     """A whole Gram matrix, read in place in single or double precision."""
 
-    def __init__(self, gram: Any) -> None:
+    def __init__(self, gram: Any, *, known_finite: bool = False) -> None:
         gram = np.asarray(gram)
         if gram.ndim != 2 or gram.shape[0] != gram.shape[1]:
             raise InputError(f"a training Gram matrix must be square, not of shape {gram.shape}")
@@ -28,7 +28,8 @@ class PrecomputedRows:
             gram = gram.T
         self.matrix = np.ascontiguousarray(gram, gram.dtype if gram.dtype == np.float32 else np.float64)
         self.slots = np.arange(len(gram))
-        check_finite(self.matrix)
+        if not known_finite:
+            check_finite(self.matrix)
         _check_symmetric(self.matrix)
 
     def fetch(self, wanted: np.ndarray) -> None:

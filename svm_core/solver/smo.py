@@ -10,7 +10,19 @@ from typing import NamedTuple
 import numpy as np
 
 from svm_core.compiled.jit import compiled, inlined
-from svm_core.compiled.lanes import add, divide, largest, load, maximum, multiply, splat, store, subtract, where_greater, width
+from svm_core.compiled.lanes import (
+    add,
+    divide,
+    largest,
+    load,
+    maximum,
+    multiply,
+    splat,
+    store,
+    subtract,
+    where_greater,
+    width,
+)
 
 CONVERGED, PAUSED, NEEDS_ROWS, STALLED = range(4)
 # Curvature is floored at this, so that a flat or concave direction is followed to the edge of the box.
@@ -198,7 +210,10 @@ def _solve_block(
             gap = maximum(add(gap, load(local, _FALL_BAR * room + t)), zero)
             bend = subtract(add(own, load(local, _DIAGONAL * room + t)), multiply(two, load(block, i * room + t)))
             gain = divide(multiply(gap, gap), maximum(bend, splat(_FLAT)))
-            best, best_place = maximum(gain, best), where_greater(gain, best, load(local, _PLACE * room + t), best_place)
+            best, best_place = (
+                maximum(gain, best),
+                where_greater(gain, best, load(local, _PLACE * room + t), best_place),
+            )
         j = int(largest(where_greater(splat(largest(best)), best, nowhere, best_place)))
         if j < 0:
             return steps

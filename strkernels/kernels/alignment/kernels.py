@@ -3,12 +3,12 @@
 import os
 from abc import abstractmethod
 from functools import lru_cache
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from strkernels.kernels.alignment.ladder import score_pairs, score_tile
-from strkernels.kernels.alignment.matrices import SubstitutionMatrix, load_matrix
+from strkernels.kernels.alignment.matrices import SubstitutionMatrix, builtin_names, load_matrix
 from strkernels.kernels.alignment.tiers import LONGEST, MOST_LOG_WEIGHT, Tier, best_score_tiers, summed_weight_tiers
 from strkernels.kernels.base import SequenceKernel
 from strkernels.sequences.alphabets import DNA, TEXT, Alphabet
@@ -18,7 +18,9 @@ from svm_core.gram.tiles import Tiling
 
 
 @lru_cache(maxsize=32)
-def _tiers(matrix: SubstitutionMatrix, alphabet: Alphabet, first: float, extend: float, beta: float | None) -> list[Tier]:
+def _tiers(
+    matrix: SubstitutionMatrix, alphabet: Alphabet, first: float, extend: float, beta: float | None
+) -> list[Tier]:
     scores = matrix.for_alphabet(alphabet)[1]
     return best_score_tiers(scores, first, extend) if beta is None else summed_weight_tiers(scores, first, extend, beta)
 
@@ -40,8 +42,21 @@ class AlignmentKernel(SequenceKernel):
 
     @property
     def substitution_matrix(self) -> SubstitutionMatrix:
+        path, text = getattr(self, "matrix_file_", (None, ""))
+        if path == str(self.matrix):
+            return load_matrix(text)
         # BLOSUM62 would read bases as amino acids, so the default follows the alphabet.
         return load_matrix("NUC.4.4" if self._alphabet == DNA and self.matrix == "BLOSUM62" else self.matrix)
+
+    @property
+    def learns(self) -> bool:
+        return False
+
+    def fit(self, X: Any, y: Any = None, *, n_jobs: int | None = None) -> Self:
+        """Keep a copy of a matrix that comes from a file, so that a model does not depend on that file."""
+        if str(self.matrix).upper() not in builtin_names():
+            self.matrix_file_ = str(self.matrix), load_matrix(self.matrix).to_text()
+        return self
 
     def check(self) -> None:
         super().check()

@@ -23,7 +23,9 @@ class SubstitutionMatrix:
 
     def to_text(self) -> str:
         """The NCBI format, which `load_matrix` takes in place of a name."""
-        rows = (" ".join([letter, *map(repr, row)]) for letter, row in zip(self.letters, self.scores.tolist(), strict=True))
+        rows = (
+            " ".join([letter, *map(repr, row)]) for letter, row in zip(self.letters, self.scores.tolist(), strict=True)
+        )
         return "\n".join([" ".join(self.letters), *rows])
 
     def for_alphabet(self, alphabet: Alphabet) -> tuple[dict[str, int], np.ndarray]:

@@ -72,13 +72,18 @@ def summed_weight_tiers(scores: np.ndarray, first: float, extend: float, beta: f
 
     def tier(dtype: type[np.floating]) -> Tier:
         table, constants = _padded(np.exp(log_weights).astype(dtype), dtype(0)), np.r_[0, np.exp(log_costs), np.inf]
-        return Tier(table, constants.astype(dtype), lambda totals: np.log1p(totals, dtype=float) / beta, dtype != np.float32)
+        return Tier(
+            table, constants.astype(dtype), lambda totals: np.log1p(totals, dtype=float) / beta, dtype != np.float32
+        )
 
     # Only a type that holds every weight as a normal float will do: one flushed to 0 would lose alignments.
     largest = max(np.abs(log_weights).max(), beta * first)
     tiers = [tier(dtype) for dtype, most in ((np.float32, 80), (np.float64, 700)) if largest <= most]
     nothing = _to_extended(np.array([-(2**29) * math.log(2)]))
-    table, constants = _padded(_to_extended(log_weights), nothing[0]), np.r_[nothing, _to_extended(log_costs), np.uint64(0)]
+    table, constants = (
+        _padded(_to_extended(log_weights), nothing[0]),
+        np.r_[nothing, _to_extended(log_costs), np.uint64(0)],
+    )
     return [*tiers, Tier(table, constants, lambda totals: np.logaddexp(0, _log_of_extended(totals)) / beta)]
 
 

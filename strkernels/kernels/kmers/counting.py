@@ -6,7 +6,7 @@ import numpy as np
 
 from strkernels.kernels.kmers.products import BYTE_VECTORS, add_by_blas, add_by_bytes, add_by_postings
 from strkernels.kernels.kmers.weights import Mask
-from strkernels.kernels.kmers.windows import Windows
+from strkernels.kernels.kmers.windows import Vocabulary, window_reader
 from strkernels.sequences.packed import Packed
 from svm_core.compiled.jit import compiled
 from svm_core.compiled.lanes import aligned, lane_count
@@ -21,35 +21,37 @@ def count_tile(
     masks: Sequence[Mask], span: int, letters: int, rows: Packed, columns: Packed, triangular: bool
 ) -> np.ndarray:
     """Σ over masks of weight × Σ over masked k-mers of the product of their counts."""
-    # The columns of a triangular tile are also its first rows.
-    windows = Windows.of([rows] if triangular else [columns, rows], span, letters)
-    column_starts, row_starts = windows.starts[: len(columns) + 1], windows.starts[-len(rows) - 1 :]
+    read = window_reader(columns, span, letters)
+    row_windows, column_windows = read(rows), read(columns)
     products = float(rows.lengths.max()) * float(columns.lengths.max())
     whole = all(isinstance(mask.weight, int) for mask in masks)
     narrow = whole and max(products, 1) * sum(abs(mask.weight) for mask in masks) < 2**31
     tile = np.zeros((len(rows), len(columns)), np.int32 if narrow else np.float64)
     length, table = columns.lengths.mean(), np.empty(0)
     for kept, weight in masks:
-        numbers, size = windows.numbered(kept, len(columns))
+        vocabulary = Vocabulary(kept, column_windows.letters)
+        across = vocabulary.learn(column_windows), columns.starts
+        down, size = (vocabulary.number(row_windows), rows.starts), vocabulary.size
         density = length / size if len(columns) >= _FEWEST_DENSE_COLUMNS and size else 0
         factor, done = tile.dtype.type(weight), 0
         if density >= _BLAS_FROM and size <= _MOST_BLAS_FEATURES:
-            add_by_blas(tile, numbers, size, row_starts, column_starts, factor, products < 2**24)
+            add_by_blas(tile, down, across, size, factor, products < 2**24)
             continue
         if _BYTES_FROM <= density < _BLAS_FROM and size <= _MOST_BYTE_FEATURES:
             if len(table) != size + 2:
                 table = aligned((size + 2) * BYTE_VECTORS * lane_count(np.uint8), np.uint8).reshape(size + 2, -1)
                 table[:] = 0
-            done = add_by_bytes(tile, numbers, table, row_starts, column_starts, factor, triangular)
+            done = add_by_bytes(tile, down, across, table, factor, triangular)
         if done < len(columns):
-            add_by_postings(tile, numbers, size, row_starts, column_starts, factor, triangular, done)
+            add_by_postings(tile, down, across, size, factor, triangular, done)
     return tile
 
 
 def count_selves(masks: Sequence[Mask], span: int, letters: int, items: Packed) -> np.ndarray:
-    windows, selves = Windows.of([items], span, letters), np.zeros(len(items))
+    windows, selves = window_reader(items, span, letters)(items), np.zeros(len(items))
     for kept, weight in masks:
-        selves += weight * _squared_counts(*windows.numbered(kept, len(items)), windows.starts)
+        vocabulary = Vocabulary(kept, windows.letters)
+        selves += float(weight) * _squared_counts(vocabulary.learn(windows), vocabulary.size, windows.starts)
     return selves
 
 

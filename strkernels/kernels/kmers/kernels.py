@@ -1,19 +1,29 @@
 """The spectrum and mismatch kernels."""
 
 from abc import abstractmethod
+from functools import partial
+from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from strkernels.kernels.base import SequenceKernel
 from strkernels.kernels.kmers.counting import count_selves, count_tile
+from strkernels.kernels.kmers.tables import MOST_TABLE_BYTES, WeightTables, table_bytes
 from strkernels.kernels.kmers.weights import Mask, mask_count, masks_for, shared_neighbours
+from strkernels.kernels.kmers.windows import window_reader
 from strkernels.sequences.alphabets import TEXT
 from strkernels.sequences.packed import Packed
+from strkernels.sequences.records import as_items
 from svm_core.errors import InputError, check_whole
-from svm_core.gram.tiles import Tiling
+from svm_core.gram.batch import Batch
+from svm_core.gram.tiles import Tiling, plan_runs
+from svm_core.kernels.expansions import Expansion
+from svm_core.parallel import run_tasks
 
 MOST_MASKS = 20_000
 LONGEST_KMER = 200
+_RUN_LETTERS = 1 << 17
 
 
 class KmerKernel(SequenceKernel):
@@ -48,6 +58,40 @@ class KmerKernel(SequenceKernel):
 
     def _selves(self, items: Packed) -> np.ndarray:
         return count_selves(self._masks(), self._span, len(self._alphabet.letters), items)
+
+    def scorable(self, X: Any) -> np.ndarray:
+        items = self._pack(self._alphabet.spell(as_items(X)))
+        valid = window_reader(items, self._span, len(self._alphabet.letters))(items).valid
+        return np.diff(np.append(0, np.cumsum(valid))[items.starts]) > 0
+
+    def _self_work(self, batch: Batch) -> tuple[np.ndarray, float]:
+        return batch.sizes, _RUN_LETTERS
+
+    def expansion(self, items: Any, coefficients: Any) -> Expansion:
+        batch, masks, letters = self._batch(items), self._masks(), len(self._alphabet.letters)
+        if table_bytes(masks, letters, len(batch.items.codes), coefficients.shape[1]) > MOST_TABLE_BYTES:
+            return super().expansion(items, coefficients)
+        weights = np.zeros((len(batch.sizes), coefficients.shape[1]))
+        np.add.at(weights, batch.inverse, coefficients.toarray() if issparse(coefficients) else coefficients)
+        table = WeightTables(masks, self._span, letters, batch.items, weights * self._scales(batch.items)[:, None])
+        return partial(self._score, table)
+
+    def _scales(self, items: Packed) -> np.ndarray:
+        """What normalising multiplies each sequence's features by."""
+        if not self.normalize:
+            return np.ones(len(items))
+        norms = np.sqrt(self._selves(items))
+        return np.divide(1, norms, out=norms, where=norms > 0)
+
+    def _score(self, tables: WeightTables, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
+        def score(items: Packed) -> np.ndarray:
+            return tables.by_sequence(items) * self._scales(items)[:, None]
+
+        batch = self._batch(X)
+        scores, runs = np.empty((len(batch.sizes), tables.outputs)), plan_runs(batch.sizes, _RUN_LETTERS)
+        for number, values in run_tasks(score, [(batch.items[run],) for run in runs], n_jobs, "shared memory"):
+            scores[runs[number]] = values
+        return scores[batch.inverse]
 
 
 class Spectrum(KmerKernel):

@@ -1,13 +1,12 @@
-"""Three ways to add weight × (row counts · column counts) to a tile, each the fastest at some density.
-
-All take the number of every window, which is `size` where the window counts for nothing, and where each row's
-and each column's windows start.
-"""
+"""Three ways to add weight × (row counts · column counts) to a tile, each the fastest at some density."""
 
 import numpy as np
 
 from svm_core.compiled.jit import compiled, inlined
 from svm_core.compiled.lanes import add_saturating, largest, load, maximum, splat, store, width
+
+Numbered = tuple[np.ndarray, np.ndarray]
+"""The number of every window, which is `size` where it counts for nothing, and where each sequence's start."""
 
 _DENSE_ENTRIES = 1 << 19
 BYTE_VECTORS = 4
@@ -16,13 +15,17 @@ BYTE_VECTORS = 4
 _RUN = 128
 
 
+@inlined
+def _own(side: Numbered, sequence: int) -> np.ndarray:
+    return side[0][side[1][sequence] : side[1][sequence + 1]]
+
+
 @compiled
 def add_by_postings(
     tile: np.ndarray,
-    numbers: np.ndarray,
+    rows: Numbered,
+    columns: Numbered,
     size: int,
-    row_starts: np.ndarray,
-    column_starts: np.ndarray,
     weight: np.number,
     triangular: bool,
     listed: int,
@@ -30,7 +33,7 @@ def add_by_postings(
     """For each k-mer of a row, walk the list of the columns that hold it. The first `listed` columns are left out."""
     # For each k-mer: where its list begins, where it ends so far, and its count in the sequence at hand.
     lists = np.zeros((size + 1, 3), np.uint32)
-    for number in numbers[: column_starts[-1]]:
+    for number in columns[0]:
         lists[number, 1] += 1
     filled = 0
     for number in range(size + 1):
@@ -43,7 +46,7 @@ def add_by_postings(
     for i in range(len(tile)):
         # A triangular tile lists each column just in time, so that no row visits a later one.
         while listed < tile.shape[1] and (listed <= i or not triangular):
-            own = numbers[column_starts[listed] : column_starts[listed + 1]]
+            own = _own(columns, listed)
             for number in own:
                 lists[number, 2] += 1
             lists[size, 2] = 0
@@ -54,7 +57,7 @@ def add_by_postings(
                     lists[number, 1] += 1
                     lists[number, 2] -= count
             listed += 1
-        row, own = tile[i], numbers[row_starts[i] : row_starts[i + 1]]
+        row, own = tile[i], _own(rows, i)
         for number in own:
             lists[number, 2] += 1
         for start in range(0, len(own), _RUN):
@@ -80,10 +83,9 @@ def _add_listed(row: np.ndarray, postings: np.ndarray, begin: int, end: int, fac
 @compiled
 def add_by_bytes(
     tile: np.ndarray,
-    numbers: np.ndarray,
+    rows: Numbered,
+    columns: Numbered,
     table: np.ndarray,
-    row_starts: np.ndarray,
-    column_starts: np.ndarray,
     weight: np.number,
     triangular: bool,
 ) -> int:
@@ -97,18 +99,21 @@ def add_by_bytes(
     for left in range(0, tile.shape[1], breadth):
         count, fits = min(breadth, tile.shape[1] - left), True
         for lane in range(count):
-            for number in numbers[column_starts[left + lane] : column_starts[left + lane + 1]]:
+            for number in _own(columns, left + lane):
                 table[number, lane] += number != size
                 fits &= table[number, lane] != 255
         for i in range(left if triangular else 0, len(tile) if fits else 0):
-            row = tile[i, left : left + count]
-            for start in range(row_starts[i], row_starts[i + 1], _RUN):
-                run = numbers[start : min(start + _RUN, row_starts[i + 1])]
+            row, own = tile[i, left : left + count], _own(rows, i)
+            for start in range(0, len(own), _RUN):
+                run = own[start : start + _RUN]
                 a = b = c = d = zero
                 for number in run:
                     at = number * breadth
                     a, b = add_saturating(a, load(table, at)), add_saturating(b, load(table, at + lanes))
-                    c, d = add_saturating(c, load(table, at + 2 * lanes)), add_saturating(d, load(table, at + 3 * lanes))
+                    c, d = (
+                        add_saturating(c, load(table, at + 2 * lanes)),
+                        add_saturating(d, load(table, at + 3 * lanes)),
+                    )
                 if largest(maximum(maximum(a, b), maximum(c, d))) < 255:
                     for place, vector in enumerate((a, b, c, d)):
                         store(sums, place * lanes, vector)
@@ -124,23 +129,22 @@ def add_by_bytes(
 
 def add_by_blas(
     tile: np.ndarray,
-    numbers: np.ndarray,
+    rows: Numbered,
+    columns: Numbered,
     size: int,
-    row_starts: np.ndarray,
-    column_starts: np.ndarray,
     weight: np.number,
     single: bool,
 ) -> None:
     """`single` says that every sum is a whole number below 2^24, and so exact in float32."""
 
-    def counts(starts: np.ndarray) -> np.ndarray:
+    def counts(numbers: np.ndarray, starts: np.ndarray) -> np.ndarray:
         table = np.zeros((len(starts) - 1, size + 1), np.float32 if single else np.float64)
         _count(table, numbers, starts)
         return table[:, :size]
 
-    column_counts, step = counts(column_starts).T, max(_DENSE_ENTRIES // max(size, tile.shape[1]), 64)
+    column_counts, step = counts(*columns).T, max(_DENSE_ENTRIES // max(size, tile.shape[1]), 64)
     for top in range(0, len(tile), step):
-        products = counts(row_starts[top : top + step + 1]) @ column_counts
+        products = counts(rows[0], rows[1][top : top + step + 1]) @ column_counts
         _add_all_scaled(tile[top : top + step].ravel(), products.ravel(), weight)
 
 

@@ -1,7 +1,8 @@
 """Numbering the masked windows of sequences, so that equal ones get equal numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from svm_core.compiled.jit import compiled
 
 # Up to here a table with a slot for every possible k-mer stays in cache, and beats hashing.
 _DIRECT = 1 << 18
+_EMPTY = np.uint32(0xFFFFFFFF)
 
 
 @dataclass(frozen=True)
@@ -22,39 +24,49 @@ class Windows:
     letters: int
 
     @classmethod
-    def of(cls, sides: Sequence[Packed], span: int, letters: int) -> "Windows":
-        """The sequences of all `sides`, end to end. `letters` is 0 where the codes are those of an open alphabet."""
-        codes = np.concatenate([side.codes for side in sides])
-        starts = np.concatenate([[0], np.cumsum(np.concatenate([side.lengths for side in sides]))])
-        if not letters:
-            present, codes = np.unique(codes, return_inverse=True)
-            letters = len(present)
-            codes = codes.astype(np.uint8 if letters < 256 else np.uint32)
-        valid = _valid_windows(codes, starts, span, letters)
-        return cls(np.concatenate([codes, np.zeros(span, codes.dtype)]), starts, valid, max(letters, 1))
+    def of(cls, sequences: Packed, span: int, letters: int) -> "Windows":
+        """Codes from `letters` up count for nothing."""
+        codes = np.concatenate([sequences.codes, np.zeros(span, sequences.codes.dtype)])
+        return cls(codes, sequences.starts, _valid_windows(sequences.codes, sequences.starts, span, letters), letters)
 
-    def keys(self, kept: Sequence[int]) -> np.ndarray:
-        """Each window's kept letters as the digits of a uint64, which must be able to hold them."""
-        return _digits(self.codes, self.valid, np.array(kept, np.intp), np.uint64(self.letters), np.uint64(0))
+    def digits(self, kept: Sequence[int], dtype: type[np.unsignedinteger], invalid: int = 0) -> np.ndarray:
+        """Each window's kept letters as the digits of one number, which `dtype` must be able to hold."""
+        return _digits(self.codes, self.valid, np.array(kept, np.intp), dtype(self.letters), dtype(invalid))
 
-    def numbered(self, kept: Sequence[int], known: int) -> tuple[np.ndarray, int]:
-        """A number below `size` for each window, and `size`.
 
-        Invalid windows get `size` itself. So may k-mers that the first `known` sequences lack.
-        """
-        size = self.letters ** len(kept)
-        if size <= _DIRECT:
-            return _digits(self.codes, self.valid, np.array(kept, np.intp), np.uint32(self.letters), np.uint32(size)), size
-        numbers, size, known_windows = None, 1, int(self.starts[known])
-        while kept:  # Long k-mers are numbered in parts, each joined to the number of the parts before it.
-            count = max(n for n in range(1, min(len(kept), 64) + 1) if (size + 1) * self.letters**n < 2**64)
-            keys = self.keys(kept[:count])
-            if numbers is not None:
-                keys += numbers * np.uint64(self.letters**count)
-            numbers, size = _rank(keys, self.valid, known_windows)
-            kept = kept[count:]
-        assert numbers is not None
-        return numbers, size
+class Vocabulary:
+    """Numbers the masked k-mers from 0 to `size` − 1. Invalid windows get `size`, as may k-mers never learned."""
+
+    def __init__(self, kept: Sequence[int], letters: int) -> None:
+        self.kept, self.size = kept, letters ** len(kept)
+        self._tables: list[tuple[np.ndarray, np.ndarray, int]] | None = None if self.size <= _DIRECT else []
+
+    def learn(self, windows: Windows) -> np.ndarray:
+        """Take in these windows' k-mers, and number them. Call it once, first."""
+        return self._number(windows, learning=True)
+
+    def number(self, windows: Windows) -> np.ndarray:
+        return self._number(windows, learning=False)
+
+    def _number(self, windows: Windows, learning: bool) -> np.ndarray:
+        if self._tables is None:
+            return windows.digits(self.kept, np.uint32, self.size)
+        # A k-mer too long for 64 bits is numbered in parts, each joined to the number of those before it.
+        kept, numbers, size, part = self.kept, np.empty(0, np.uint32), 0, 0
+        while kept:
+            count = max(n for n in range(1, min(len(kept), 64) + 1) if (size + 1) * windows.letters**n < 2**64)
+            keys = windows.digits(kept[:count], np.uint64)
+            if part:
+                keys += numbers * np.uint64(windows.letters**count)
+            if learning:
+                slots = np.full(1 << (3 * len(keys) + 1).bit_length(), _EMPTY)
+                self._tables.append((slots, np.empty(len(keys), np.uint64), 0))
+            slots, known, size = self._tables[part]
+            numbers, size = _look_up(slots, known, size, keys, windows.valid, learning)
+            self._tables[part] = slots, known, size
+            kept, part = kept[count:], part + 1
+        self.size = size
+        return numbers
 
 
 @compiled
@@ -69,7 +81,9 @@ def _valid_windows(codes: np.ndarray, starts: np.ndarray, span: int, letters: in
 
 
 @compiled
-def _digits(codes: np.ndarray, valid: np.ndarray, kept: np.ndarray, base: np.unsignedinteger, none: np.unsignedinteger) -> np.ndarray:
+def _digits(
+    codes: np.ndarray, valid: np.ndarray, kept: np.ndarray, base: np.unsignedinteger, none: np.unsignedinteger
+) -> np.ndarray:
     keys = np.full(len(valid), base)
     for start in range(0, len(keys), 2048):  # A stretch stays in cache while its digits are gathered.
         part, usable = keys[start : start + 2048], valid[start : start + 2048]
@@ -85,19 +99,46 @@ def _digits(codes: np.ndarray, valid: np.ndarray, kept: np.ndarray, base: np.uns
 
 
 @compiled
-def _rank(keys: np.ndarray, valid: np.ndarray, known: int) -> tuple[np.ndarray, int]:
-    """Number keys by the first place that holds them among the first `known`, through open addressing."""
-    bits = 4
-    while 1 << bits < 4 * known:
-        bits += 1
-    slots, last = np.full(1 << bits, known, np.uint32), np.uint64((1 << bits) - 1)
-    numbers = np.full(len(keys), known, np.uint32)
+def _look_up(
+    slots: np.ndarray, known: np.ndarray, size: int, keys: np.ndarray, valid: np.ndarray, learning: bool
+) -> tuple[np.ndarray, int]:
+    """Each key's place among the `size` known ones, by open addressing, and their number afterwards."""
+    numbers, last = np.full(len(keys), _EMPTY, np.uint32), np.uint64(len(slots) - 1)
+    shift = np.uint64(64 - round(np.log2(len(slots))))
     for at in range(len(keys)):
         if valid[at]:
-            slot = (keys[at] * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(64 - bits)
-            while slots[slot] != known and keys[slots[slot]] != keys[at]:
+            slot = (keys[at] * np.uint64(0x9E3779B97F4A7C15)) >> shift
+            while slots[slot] != _EMPTY and known[slots[slot]] != keys[at]:
                 slot = (slot + np.uint64(1)) & last
-            if at < known and slots[slot] == known:
-                slots[slot] = at
+            if learning and slots[slot] == _EMPTY:
+                slots[slot], known[size] = size, keys[at]
+                size += 1
             numbers[at] = slots[slot]
-    return numbers, known
+    for at in range(len(keys)):
+        numbers[at] = min(numbers[at], size)
+    return numbers, size
+
+
+class OpenAlphabet:
+    """Small codes for an alphabet without a list, such as text's: the letters that `known` happens to hold."""
+
+    def __init__(self, known: Packed) -> None:
+        self._present = np.unique(known.codes)
+        self.letters = max(len(self._present), 1)
+
+    def recode(self, sequences: Packed) -> Packed:
+        places = np.searchsorted(self._present, sequences.codes)
+        found = np.append(self._present, 0)[places] == sequences.codes
+        codes = np.where(found & (places < len(self._present)), places, self.letters)
+        return Packed(codes.astype(np.uint8 if self.letters < 256 else np.uint32), sequences.starts)
+
+
+def window_reader(known: Packed, span: int, letters: int) -> Callable[[Packed], Windows]:
+    """A function from sequences to their windows. `letters` is 0 for an open alphabet, which `known` then fixes."""
+    if letters:
+        return partial(Windows.of, span=span, letters=letters)
+    return partial(_open_windows, alphabet=OpenAlphabet(known), span=span)
+
+
+def _open_windows(sequences: Packed, alphabet: OpenAlphabet, span: int) -> Windows:
+    return Windows.of(alphabet.recode(sequences), span, alphabet.letters)

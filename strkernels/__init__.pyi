@@ -1,0 +1,15 @@
+from .classifier.batch_run import classify_files as classify_files
+from .classifier.classifier import SequenceClassifier as SequenceClassifier
+from .classifier.classifier import load as load
+from .classifier.verdicts import Classification as Classification
+from .classifier.verdicts import Tally as Tally
+from .demo import demo_families as demo_families
+from .files.fasta import read_fasta as read_fasta
+from .files.fasta import stream_fasta as stream_fasta
+from .files.training import read_labelled as read_labelled
+from .kernels.alignment.kernels import LocalAlignment as LocalAlignment
+from .kernels.alignment.kernels import SmithWaterman as SmithWaterman
+from .kernels.expressions import parse_kernel as parse_kernel
+from .kernels.kmers.kernels import Mismatch as Mismatch
+from .kernels.kmers.kernels import Spectrum as Spectrum
+from .sequences.records import Record as Record

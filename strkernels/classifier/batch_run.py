@@ -1,0 +1,111 @@
+"""Classifying files of any size: read, scored and written in batches, in order."""
+
+import pickle
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from strkernels.classifier.classifier import SequenceClassifier
+from strkernels.classifier.verdicts import COLUMNS, OUTSIDER_RATE, Classification, Tally
+from strkernels.files.batches import in_batches
+from strkernels.files.output import new_folder, new_text, refuse_overwriting, write_rows
+from strkernels.files.text import Source
+from strkernels.files.training import sequence_files
+from strkernels.sequences.records import Record
+from svm_core.errors import InputError, check_number
+from svm_core.parallel import Progress
+
+Batch = tuple[list[Record], list[Classification]]
+
+
+def classify_files(
+    model: SequenceClassifier,
+    inputs: Source | Sequence[Source],
+    output: Source | None = None,
+    *,
+    outsider_rate: float = OUTSIDER_RATE,
+    fdr: float | None = None,
+    top: int = 0,
+    nearest: bool = False,
+    by_class: Source | None = None,
+    progress: Progress | None = None,
+) -> Tally:
+    """Write the table of the `classify` command to `output`, or to standard output.
+
+    `by_class` names a folder for one FASTA file a class. Other options are those of
+    `SequenceClassifier.classify`. With `fdr`, rows wait in a temporary file until all are scored.
+    """
+    if fdr is not None:
+        check_number("fdr", fdr, most=1)
+    files, tally, top = sequence_files(inputs), Tally(), min(top, len(model.classes_))
+    refuse_overwriting(output, files)
+    batches: Iterable[Batch] = (
+        (batch, model.classify(batch, outsider_rate=outsider_rate, top=top, nearest=nearest))
+        for batch in in_batches(files, text=model.alphabet_ == "text", stage="Classifying", progress=progress)
+    )
+    with ExitStack() as stack:
+        table = stack.enter_context(new_text(output))
+        sorter = _Sorter(model, by_class, files, stack) if by_class is not None else None
+        header = [[*COLUMNS, *(f"{column}_{rank}" for rank in range(2, top + 1) for column in ("best", "score"))]]
+        for batch, rows in batches if fdr is None else _bounded(batches, fdr):
+            write_rows(table, chain(header, (_cells(row, top) for row in rows)))
+            table.flush()
+            header = []
+            tally.add(rows)
+            if sorter:
+                sorter.add(batch, rows)
+    return tally
+
+
+def _cells(row: Classification, top: int) -> list[Any]:
+    runners_up = [cell for pair in row.ranking[1:] for cell in pair] or [None] * (2 * top - 2)
+    return [row.id, row.label, row.status, row.best, row.score, row.probability, row.nearest, *runners_up]
+
+
+def _bounded(batches: Iterable[Batch], fdr: float) -> Iterator[Batch]:
+    tally, count = Tally(), 0
+    with tempfile.TemporaryFile() as spool:
+        for batch in batches:
+            tally.add(batch[1])
+            pickle.dump(batch, spool)
+            count += 1
+        spool.seek(0)
+        hold = tally.bound(fdr)
+        for records, rows in (pickle.load(spool) for _ in range(count)):
+            yield records, list(map(hold, rows))
+
+
+class _Sorter:
+    """Writes each record to the FASTA file of its label or status."""
+
+    def __init__(self, model: SequenceClassifier, folder: Source, inputs: list[Path], stack: ExitStack) -> None:
+        self._names: dict[Any, str] = {}
+        taken = {"unassigned", "unscorable"}
+        for label in model.classes_.tolist():
+            # A label may hold a path, or differ from another only in a way that a file system ignores.
+            name = stem = re.sub(r"[^\w.+-]|^[.-]", "_", str(label))[:60] or "_"
+            while name.casefold() in taken:
+                name = f"{stem}_{len(taken)}" if name == stem else f"{name}_"
+            taken.add(name.casefold())
+            self._names[label] = name
+        names = [f"{name}.fasta" for name in (*self._names.values(), "unassigned", "unscorable")]
+        # Files named after classes are just what a training folder holds.
+        if clashes := [name for name in names if Path(folder, name).exists() and not Path(folder, names[-1]).exists()]:
+            raise InputError(f"{Path(folder, clashes[0])} exists and is not from an earlier run: choose another folder")
+        self._folder = stack.enter_context(new_folder(folder))
+        for name in names:
+            refuse_overwriting(Path(folder, name), inputs)
+            (self._folder / name).touch()
+
+    def add(self, records: list[Record], rows: list[Classification]) -> None:
+        entries: dict[str, list[str]] = {}
+        for record, row in zip(records, rows, strict=True):
+            name = self._names[row.label] if row.status == "assigned" else row.status
+            entries.setdefault(name, []).append(f">{record.description}\n{record.sequence}\n")
+        for name, texts in entries.items():
+            with (self._folder / f"{name}.fasta").open("a", encoding="utf-8", newline="") as file:
+                file.writelines(texts)

@@ -1,0 +1,67 @@
+"""The kernel and alphabet that a training set gets when the user names none."""
+
+import re
+from typing import Any
+
+from sklearn.base import clone
+
+from strkernels.kernels.alignment.kernels import LocalAlignment
+from strkernels.kernels.base import SequenceKernel
+from strkernels.kernels.expressions import parse_kernel
+from strkernels.kernels.kmers.kernels import Spectrum
+from strkernels.sequences.alphabets import DNA, PROTEIN, Alphabet, detect_alphabet
+from svm_core.errors import InputError
+from svm_core.kernels.base import Kernel
+
+_NEGATIVE = re.compile(
+    r"(0|-1)(\.0)?|-|no|false|rest|others?|(non|not)[-_ ].+|(.+[-_ .])?(neg|negative|decoy|control|background)s?([-_ .].+)?",
+    re.IGNORECASE,
+)
+
+
+def choose_kernel(kernel: Kernel | str, items: list[Any], alphabet: str | None = None) -> tuple[Kernel, Alphabet]:
+    """A copy of `kernel` with every alphabet filled in, and that alphabet.
+
+    `kernel` may be an expression, or "auto". The alphabet is the one given here or in the kernel, or failing
+    those the one that `items` appear to use.
+    """
+    chosen = _own_copy(kernel)
+    named = alphabet or named_alphabet(chosen or "auto")
+    letters = Alphabet.named(named) if named else detect_alphabet(items)
+    chosen = chosen or _default_kernel(letters)
+    for leaf in chosen.leaves():
+        if isinstance(leaf, SequenceKernel) and leaf.alphabet is None:
+            leaf.alphabet = letters.name
+    chosen.check()
+    return chosen, letters
+
+
+def named_alphabet(kernel: Kernel | str) -> str | None:
+    """The alphabet that a kernel or expression names, if any."""
+    chosen = _own_copy(kernel)
+    leaves = [leaf for leaf in chosen.leaves() if isinstance(leaf, SequenceKernel)] if chosen else []
+    return next((leaf.alphabet for leaf in leaves if leaf.alphabet is not None), None)
+
+
+def _own_copy(kernel: Kernel | str) -> Kernel | None:
+    if isinstance(kernel, Kernel):
+        return clone(kernel)
+    if not isinstance(kernel, str):
+        raise InputError(
+            f"kernel must be a Kernel, an expression or 'auto', not {kernel!r}: wrap a function in Similarity"
+        )
+    return None if kernel.strip().lower() == "auto" else parse_kernel(kernel)
+
+
+def _default_kernel(alphabet: Alphabet) -> Kernel:
+    if alphabet == PROTEIN:
+        return LocalAlignment()
+    return Spectrum(k=6 if alphabet == DNA else 4)
+
+
+def rejects_outsiders(alphabet: Alphabet, classes: list[Any], background: Any) -> bool:
+    """Whether a sequence may belong to none of the classes, as a protein may unless one class is "the rest"."""
+    if background is not None and background not in classes:
+        raise InputError(f"the background {background!r} is not among the classes {classes!r:.200}")
+    negative = len(classes) == 2 and any(_NEGATIVE.fullmatch(str(name)) for name in classes)
+    return alphabet == PROTEIN and background is None and not negative

@@ -1,0 +1,68 @@
+"""Best-hit evidence: how far an alignment score stands above those of unrelated sequences of the same lengths."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from strkernels.classifier.probes import shuffled
+from strkernels.kernels.alignment.kernels import AlignmentKernel
+from svm_core.compiled.jit import compiled
+from svm_core.kernels.base import Kernel
+
+HIT_WEIGHT = 0.05
+"""What one unit of significance adds to a class's SVM score."""
+_LENGTHS = np.geomspace(8, 1000, 32).astype(int)
+
+
+def alignment_leaf(kernel: Kernel) -> AlignmentKernel | None:
+    """The part of `kernel` whose scores serve as hits, at no further cost."""
+    return next((leaf for leaf in kernel.leaves() if isinstance(leaf, AlignmentKernel)), None)
+
+
+@dataclass(frozen=True)
+class Chance:
+    """The typical score of unrelated sequences of lengths m and n, and its relative spread.
+
+    It is measured, since the usual statistics hold only for best scores under a few matrices and gap costs:
+    ln(typical) = c₀ + c₁(ln m + ln n) + c₂(ln² m + ln² n) + c₃ ln m ln n.
+    """
+
+    coefficients: np.ndarray
+    spread: float
+
+    @classmethod
+    def measure(cls, kernel: AlignmentKernel, training: list[str], rng: np.random.Generator) -> "Chance":
+        lengths = np.concatenate([_LENGTHS, _LENGTHS[:-6]])
+        scores = kernel.unnormalized()(shuffled(training, lengths, rng))
+        rows, columns = np.tril_indices(len(lengths), -1)
+        m, n = np.log(lengths[rows]), np.log(lengths[columns])
+        logs = np.log(np.maximum(scores[rows, columns], 1e-3 * scores.mean() + 1e-9))
+        terms = np.stack([np.ones(len(m)), m + n, m * m + n * n, m * n], axis=1)
+        coefficients = np.linalg.lstsq(terms, logs, rcond=None)[0]
+        return cls(coefficients, max(float(np.std(logs - terms @ coefficients)), 0.05))
+
+    def best_hits(
+        self, raw: np.ndarray, lengths: np.ndarray, training_lengths: np.ndarray, classes: np.ndarray, class_count: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For each query and class, the greatest significance and its column. Columns of class −1 are left out."""
+        c0, c1, c2, c3 = self.coefficients
+        m, n = (np.log(np.clip(side, 4, 20_000)) for side in (lengths, training_lengths))
+        distinct, inverse = np.unique(n, return_inverse=True)
+        inverse_typical = np.exp(
+            -(c0 + c1 * m + c2 * m * m)[:, None] - (c1 + c2 * distinct + c3 * m[:, None]) * distinct
+        )
+        ratios, places = _best_ratios(raw, inverse_typical, inverse, classes, class_count)
+        return (ratios - 1) / self.spread, places
+
+
+@compiled
+def _best_ratios(
+    raw: np.ndarray, factors: np.ndarray, factor_columns: np.ndarray, classes: np.ndarray, class_count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    best, places = np.zeros((len(raw), class_count)), np.zeros((len(raw), class_count), np.intp)
+    for i in range(len(raw)):
+        for j in range(len(classes)):
+            ratio = raw[i, j] * factors[i, factor_columns[j]]
+            if classes[j] >= 0 and ratio > best[i, classes[j]]:
+                best[i, classes[j]], places[i, classes[j]] = ratio, j
+    return best, places

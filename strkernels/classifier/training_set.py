@@ -1,0 +1,68 @@
+"""The training sequences as a model keeps them, and comparing new sequences with them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from strkernels.classifier.evidence import Hits
+from strkernels.classifier.hits import Chance, alignment_leaf
+from svm_core.gram.normalization import normalize_in_place
+from svm_core.kernels.base import Kernel
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Queries against all training sequences: kernel values, and raw alignment scores if the kernel aligns."""
+
+    gram: np.ndarray
+    lengths: np.ndarray
+    raw: np.ndarray | None = None
+    selves: np.ndarray | None = None
+
+    def rows(self, chosen: np.ndarray | slice) -> "Comparison":
+        raw, selves = (None if part is None else part[chosen] for part in (self.raw, self.selves))
+        return Comparison(self.gram[chosen], self.lengths[chosen], raw, selves)
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """`classes` are numbers from 0. `selves` and `chance` are there if the kernel aligns."""
+
+    ids: list[str]
+    sequences: list[str]
+    lengths: np.ndarray
+    classes: np.ndarray
+    selves: np.ndarray | None
+    chance: Chance | None
+
+    @property
+    def class_count(self) -> int:
+        return int(self.classes.max()) + 1
+
+    def compare(self, kernel: Kernel, queries: list[Any], lengths: np.ndarray, n_jobs: int | None) -> Comparison:
+        """Each pair is aligned once, for both the kernel and the hits."""
+        leaf = alignment_leaf(kernel)
+        if leaf is None or self.selves is None:
+            return Comparison(kernel(queries, self.sequences, n_jobs=n_jobs), lengths)
+        aligner = leaf.unnormalized()
+        raw, selves = aligner(queries, self.sequences, n_jobs=n_jobs), aligner.diag(queries, n_jobs=n_jobs)
+        gram = np.zeros(raw.shape)
+        for factor, term in kernel.terms():
+            values = raw.copy() if term is leaf else term(queries, self.sequences, n_jobs=n_jobs)
+            if term is leaf and leaf.normalize:
+                normalize_in_place(values, selves, self.selves)
+            values *= factor
+            gram += values
+        return Comparison(gram, lengths, raw, selves)
+
+    def hits(self, comparison: Comparison, used: np.ndarray | None = None) -> Hits | None:
+        """The best hits among the training sequences, or among those marked `used`."""
+        if self.chance is None or comparison.raw is None or comparison.selves is None:
+            return None
+        classes = self.classes if used is None else np.where(used, self.classes, -1)
+        significance, places = self.chance.best_hits(
+            comparison.raw, comparison.lengths, self.lengths, classes, self.class_count
+        )
+        share = np.take_along_axis(comparison.raw, places, axis=1) / np.maximum(comparison.selves, 1e-9)[:, None]
+        return Hits(significance, np.minimum(share, 1), places)

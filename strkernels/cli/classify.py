@@ -1,0 +1,81 @@
+"""`strkernels classify`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from strkernels.cli.options import Input, OptionalOutput, Resources
+from strkernels.cli.terminal import counted, note
+
+if TYPE_CHECKING:
+    from strkernels.classifier.verdicts import Tally
+
+_TOLERABLE_FALSE_SHARE = 0.1
+
+
+def classify(
+    model: Path,
+    /,
+    *inputs: Input,
+    output: OptionalOutput = None,
+    outsider_rate: float = 0.05,
+    fdr: float | None = None,
+    top: int = 1,
+    nearest: bool = False,
+    by_class: Path | None = None,
+    resources: Resources = Resources(),
+) -> None:
+    """Label sequences with a trained model: one row for each, in order.
+
+    Parameters
+    ----------
+    model
+        A file from `train`.
+    inputs
+        FASTA files, or folders of them; - is standard input.
+    output
+        The table to write, in place of standard output.
+    outsider_rate
+        The share of sequences from none of the classes that may get a label.
+    fdr
+        Also hold the expected share of false labels to this, such as 0.05.
+    top
+        List this many classes for each sequence.
+    nearest
+        Name the closest training sequence even with a k-mer model, which is slower.
+    by_class
+        A folder in which to write one FASTA file for each class.
+    """
+    from strkernels.classifier.batch_run import classify_files
+    from strkernels.classifier.classifier import load
+    from strkernels.files.output import refuse_overwriting
+
+    refuse_overwriting(output, [model])
+    classifier = load(model).set_params(n_jobs=resources.jobs)
+    with resources.in_use() as progress:
+        tally = classify_files(
+            classifier,
+            inputs,
+            output,
+            outsider_rate=outsider_rate,
+            fdr=fdr,
+            top=top,
+            nearest=nearest,
+            by_class=by_class,
+            progress=progress,
+        )
+    for line in summary(tally):
+        note(line)
+
+
+def summary(tally: "Tally") -> list[str]:
+    statuses, assigned = tally.statuses, tally.statuses["assigned"]
+    counts = ", ".join(f"{statuses[status]:,} {status}" for status in ("assigned", "unassigned", "unscorable"))
+    lines = [f"{counted(statuses.total(), 'sequence')}: {counts}."]
+    lines += [f"Unscorable ({count:,}): each {reason}." for reason, count in tally.notes.most_common()]
+    if assigned:
+        false = tally.expected_false
+        advice = " --fdr 0.05 would keep only the safer ones." if false > _TOLERABLE_FALSE_SHARE * assigned else ""
+        lines.append(
+            f"Expect about {false:,.{int(false < 10)}f} of the {counted(assigned, 'label')} to be false.{advice}"
+        )
+    return lines

@@ -1,0 +1,88 @@
+"""Options that several commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter
+
+from strkernels.cli.terminal import progress_bars
+
+if TYPE_CHECKING:
+    from strkernels.files.training import LabelledRecords
+    from svm_core.parallel import Progress
+
+Input = Annotated[Path, Parameter(allow_leading_hyphen=True)]
+Output = Annotated[Path, Parameter(name=["--output", "-o"])]
+OptionalOutput = Annotated[Path | None, Parameter(name=["--output", "-o"], allow_leading_hyphen=True)]
+
+
+@Parameter(name="*", group="Resources")
+@dataclass(frozen=True, kw_only=True)
+class Resources:
+    """
+    Parameters
+    ----------
+    jobs
+        Cores to use; -1 is all of them.
+    """
+
+    jobs: Annotated[int, Parameter(name=["--jobs", "-j"])] = -1
+
+    @contextmanager
+    def in_use(self) -> Iterator["Progress"]:
+        """Apply these settings, and show progress."""
+        with progress_bars() as progress:
+            yield progress
+
+
+@Parameter(name="*", group="Training")
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    """
+    Parameters
+    ----------
+    C
+        The cost of a unit of slack.
+    class_weight
+        `balanced` gives each class the same total weight as the rest together.
+    alphabet
+        protein, dna, text, or the letters themselves. Left out, the training set decides.
+    seed
+        The seed of folds and other random choices.
+    """
+
+    C: Annotated[float, Parameter(name=["--C", "-C"])] = 10
+    class_weight: Literal["balanced", "none"] = "balanced"
+    alphabet: str | None = None
+    seed: int = 0
+
+    @property
+    def weighting(self) -> str | None:
+        """`class_weight` as the library takes it."""
+        return None if self.class_weight == "none" else self.class_weight
+
+
+@Parameter(name="*", group="Labels")
+@dataclass(frozen=True, kw_only=True)
+class Labels:
+    """
+    Parameters
+    ----------
+    label_pattern
+        A regular expression whose first group, in a header, is the label. Without a label option, a file's
+        name is the label of its sequences.
+    """
+
+    label_pattern: str | None = None
+
+    def read(self, inputs: tuple[Path, ...], alphabet: str | None) -> "LabelledRecords":
+        from strkernels.files.training import read_labelled
+
+        return read_labelled(inputs, pattern=self.label_pattern, text=is_text(alphabet))
+
+
+def is_text(alphabet: str | None) -> bool | None:
+    return None if alphabet is None else alphabet.lower() == "text"

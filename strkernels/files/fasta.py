@@ -1,0 +1,125 @@
+"""FASTA files, as people really save them.
+
+Biopython's parser would drop the spaces of a text, join comments and glued headers into sequences, and name
+no lines, so this reads the lines itself.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import IO
+
+from strkernels.files.text import Source, open_bytes, open_text, source_name
+from strkernels.sequences.alphabets import is_prose, residues
+from strkernels.sequences.records import Record
+from svm_core.errors import InputError
+
+LONGEST_RECORD = 50_000_000
+_MOST_TITLE_LINES = 20
+_SNIFFED_RECORDS, _SNIFFED_LETTERS = 100, 100_000
+_POSITION = re.compile(r"^\d+\s+(?=[A-Za-z])|(?<=[A-Za-z*])\s+\d+$", re.MULTILINE)
+_LOOKALIKES = {
+    r"@": "FASTQ; convert it to FASTA",
+    r"LOCUS\s": "a GenBank entry; convert it to FASTA",
+    r"ID   ": "an EMBL or UniProt text entry; download it as FASTA",
+    r"CLUSTAL|MUSCLE|#NEXUS": "an alignment in another format; save it as FASTA",
+    r"PK\x03\x04": "a zip archive, such as a model, a spreadsheet or a Word document",
+    r"\{\\rtf": "rich text; save it as plain text",
+    r"(?i)<(!doctype|html|\?xml)": "a web page, perhaps from a failed download",
+    r".*\x00": "a binary file",
+    r".*[\t,;]": "a table",
+    r"[A-Za-z*]{8,}$": "bare sequences; put a '>name' line above each",
+}
+
+
+def read_fasta(source: Source, *, text: bool | None = None) -> list[Record]:
+    """Read every record of a FASTA file, in order.
+
+    Parameters
+    ----------
+    source : str or path
+        It may be compressed (gzip, bzip2, xz or Zstandard). ``-`` is standard input.
+    text : bool, optional
+        Whether the records are text, to be kept as written. Otherwise they are put in upper case, without
+        spaces, position numbers, alignment gaps or a final ``*``. Left out, the first records decide.
+    """
+    return list(stream_fasta(source, text=text))
+
+
+def stream_fasta(source: Source, *, text: bool | None = None) -> Iterator[Record]:
+    """`read_fasta`, a record at a time."""
+    name = source_name(source)
+    with open_text(source) as stream:
+        entries = _entries(_numbered_lines(stream), name)
+        first, letters = [], 0
+        for entry in islice(entries, _SNIFFED_RECORDS if text is None else 0):
+            first.append(entry)
+            if (letters := letters + len(entry[2])) > _SNIFFED_LETTERS:
+                break
+        prose = is_prose([max(body.split("\n"), key=len) for _, _, body in first]) if text is None else text
+        for number, header, body in chain(first, entries):
+            sequence = body.replace("\n", " ") if prose else _as_residues(body, name, number)
+            yield Record(header.split(None, 1)[0] if header else "", header, sequence, f"{name}, line {number}")
+
+
+def count_records(path: Source) -> int:
+    """About how many records a file has, quickly, for a progress bar. It gives up, with 0, past a gigabyte."""
+    with open_bytes(path) as stream:
+        counts = [chunk.count(b">") for chunk in islice(iter(lambda: stream.read(1 << 20), b""), 1000)]
+    return sum(counts) if len(counts) < 1000 else 0
+
+
+def _numbered_lines(stream: IO[str]) -> Iterator[tuple[int, str]]:
+    # The bound on a line's length keeps a file without line ends from filling memory.
+    lines = iter(lambda: stream.readline(LONGEST_RECORD + 1), "")
+    return ((number, line.lstrip("\ufeff").strip()) for number, line in enumerate(lines, 1))
+
+
+def _entries(lines: Iterable[tuple[int, str]], name: str) -> Iterator[tuple[int, str, str]]:
+    """The line number, header and body of each record. Comments become empty lines, to keep the count."""
+    start, header = _first_header(lines, name)
+    body, letters = [], 0
+    for number, line in lines:
+        if line[:1] == ">":
+            yield start, header, "\n".join(body).rstrip()
+            start, header, body, letters = number, line[1:].strip(), [], 0
+            continue
+        body.append("" if line[:1] in ";#" else line.rstrip("\x1a"))
+        if (letters := letters + len(line) + (not line)) > LONGEST_RECORD:
+            raise InputError(f"{name}, line {start}: this record has over {LONGEST_RECORD:,} letters; split it")
+    yield start, header, "\n".join(body).rstrip()
+
+
+def _first_header(lines: Iterable[tuple[int, str]], name: str) -> tuple[int, str]:
+    """Skip a title, but never anything that could be a sequence."""
+    above: list[tuple[int, str]] = []
+    for number, line in lines:
+        if line[:1] == ">":
+            for place, title in above:
+                if re.fullmatch(r"[A-Z*.-]{8,}|[a-z*.-]{15,}", title):
+                    raise InputError(f"{name}, line {place}: this sequence has no '>name' line above it")
+            return number, line[1:].strip()
+        if line.upper().startswith("# STOCKHOLM"):
+            raise InputError(f"{name} is not FASTA: it looks like a Stockholm alignment")
+        if line[:1] not in ";#" or line.startswith("#NEXUS"):
+            above.append((number, line[:200]))
+        # A quality line of FASTQ may begin with '>'.
+        if len(above) > _MOST_TITLE_LINES or (len(above) == 3 and above[0][1][0] + line[:1] == "@+") or number > 10**5:
+            break
+    if not above:
+        raise InputError(f"{name} is empty: it has no FASTA records")
+    number, line = above[0]
+    kind = next((kind for pattern, kind in _LOOKALIKES.items() if re.match(pattern, line)), None)
+    hint = f"it looks like {kind}" if kind else f"line {number} is {line!r:.50}, where a '>name' line should be"
+    raise InputError(f"{name} is not FASTA: {hint}")
+
+
+def _as_residues(body: str, name: str, start: int) -> str:
+    if (joined := body.replace("\n", "")).isalpha():
+        return joined.upper()
+    if ">" in body:
+        number = start + 1 + body.count("\n", 0, body.index(">"))
+        raise InputError(
+            f"{name}, line {number}: a '>' stands inside a sequence. Were two files joined without a line break?"
+        )
+    return residues(_POSITION.sub("", body))

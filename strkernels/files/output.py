@@ -1,0 +1,119 @@
+"""Writing results so that a failed run leaves what was there before."""
+
+import csv
+import os
+import re
+import secrets
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from xopen import xopen
+
+from strkernels.files.text import Source
+from svm_core.errors import InputError
+
+_FORMULA = re.compile(r"\s*[=+\-@]")
+_HARMLESS = re.compile(r"[+-]((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)?")
+
+
+@contextmanager
+def _draft(place: Path, shown: Source) -> Iterator[Path]:
+    """A scratch folder within `place`, so that moving out of it is atomic."""
+    folder = place / f".strkernels-{secrets.token_hex(6)}"
+    try:
+        folder.mkdir()
+        yield folder
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot write {os.fspath(shown)}: {error.strerror or error}") from error
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _target(path: Source) -> Path | None:
+    """The file to replace, behind any link; None for a device or pipe, which is written directly."""
+    if Path(path).is_dir():
+        raise InputError(f"cannot write {os.fspath(path)}: it is a folder")
+    return None if Path(path).exists() and not Path(path).is_file() else Path(path).resolve()
+
+
+def _install(draft: Path, target: Path) -> None:
+    with draft.open("rb+") as written:
+        os.fsync(written.fileno())
+    if target.exists():
+        shutil.copymode(target, draft)
+    draft.replace(target)
+
+
+@contextmanager
+def new_file(path: Source) -> Iterator[Path]:
+    """A path to write to, which replaces `path` if the block succeeds. Enter it before long work, to fail early."""
+    if (target := _target(path)) is None:
+        yield Path(path)
+        return
+    with _draft(target.parent, path) as folder:
+        yield folder / target.name
+        _install(folder / target.name, target)
+
+
+@contextmanager
+def new_folder(path: Source) -> Iterator[Path]:
+    """A folder to write to, whose files move into `path` if the block succeeds. Other files there are kept."""
+    target = Path(path).resolve()
+    if target.exists() and not target.is_dir():
+        raise InputError(f"cannot write to the folder {os.fspath(path)}: a file has that name")
+    with _draft(next(place for place in (target, *target.parents) if place.exists()), path) as folder:
+        yield folder
+        for draft in sorted(file for file in folder.rglob("*") if file.is_file()):
+            destination = target / draft.relative_to(folder)
+            destination.parent.mkdir(parents=True, exist_ok=True)
+            _install(draft, destination)
+
+
+@contextmanager
+def new_text(path: Source | None) -> Iterator[IO[str]]:
+    """A text stream to `path`, compressed if its name says so, or to standard output for None or ``-``."""
+    if path is None or os.fspath(path) == "-":
+        yield sys.stdout
+        return
+    with new_file(path) as draft, xopen(draft, "wt", encoding="utf-8", newline="", threads=0) as stream:
+        yield stream
+
+
+def check_writable(path: Source | None) -> None:
+    """Fail now, before long work, if `path` could not be written."""
+    if path is not None and os.fspath(path) != "-" and (target := _target(path)):
+        with _draft(target.parent, path):
+            pass
+
+
+def refuse_overwriting(output: Source | None, inputs: Iterable[Source | None]) -> None:
+    if output is not None and Path(output).is_file():
+        for source in inputs:
+            if source is not None and Path(source).exists() and Path(source).samefile(output):
+                raise InputError(f"the output {os.fspath(output)} is also an input: choose another name")
+
+
+def as_cell(value: Any) -> str:
+    """A value as a table shows it. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    if isinstance(value, float | np.floating):
+        return f"{value:.6g}"
+    text = "" if value is None else str(value)
+    return f"'{text}" if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
+
+
+def write_rows(stream: IO[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Write tab-separated rows."""
+    csv.writer(stream, delimiter="\t", lineterminator="\n").writerows(map(as_cell, row) for row in rows)
+
+
+def write_table(path: Source | None, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    with new_text(path) as stream:
+        write_rows(stream, [header])
+        write_rows(stream, rows)

@@ -1,0 +1,50 @@
+"""How alike sequences are, from 0 to 1, and groups of alike ones that a fold must not separate."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from strkernels.kernels.alignment.kernels import SmithWaterman
+from strkernels.kernels.base import SequenceKernel
+from strkernels.kernels.kmers.kernels import Spectrum
+from strkernels.sequences.alphabets import DNA, PROTEIN, Alphabet
+from svm_core.gram.batch import distinct
+from svm_core.kernels.expansions import row_blocks
+
+GROUPING_THRESHOLD = 0.35
+"""For proteins, a normalised alignment score of 0.35 is about 40% identity over the whole length."""
+# Karlin and Altschul's λ for BLOSUM62 with gaps of 11 + L.
+_LAMBDA = 0.267
+
+
+def likeness_kernel(alphabet: Alphabet) -> SequenceKernel:
+    """The kernel whose normalised value says how alike two sequences are."""
+    return SmithWaterman(alphabet="protein") if alphabet == PROTEIN else quick_likeness_kernel(alphabet)
+
+
+def quick_likeness_kernel(alphabet: Alphabet) -> SequenceKernel:
+    """The share of long k-mers in common. It finds close relatives and overlaps only, at almost no cost."""
+    return Spectrum(k=4 if alphabet == PROTEIN else 12 if alphabet == DNA else 10, alphabet=alphabet.name)
+
+
+def similar_groups(
+    items: list[Any], alphabet: Alphabet, raw: np.ndarray, *, aligned: bool, threshold: float = GROUPING_THRESHOLD
+) -> np.ndarray:
+    """A group number for each sequence. Equal sequences, and chains of pairs as alike as `threshold`, share one.
+
+    `raw` is their unnormalised Gram matrix. If it holds alignment scores, a pair must also score more than
+    the best of so many would by chance, or short peptides would all chain together.
+    """
+    spelled = alphabet.spell(items)
+    norms, log_lengths = np.sqrt(raw.diagonal()), np.log([max(len(text), 1) for text in spelled])
+    same = distinct(spelled)[1]
+    links = [np.stack([np.arange(len(same)), np.unique(same, return_index=True)[1][same]])]
+    for rows in row_blocks(len(raw), 8 * len(raw)):
+        row, column = np.nonzero(raw[rows] > np.outer(threshold * norms[rows], norms))
+        row += rows.start
+        chance = (log_lengths[row] + log_lengths[column] + np.log(len(raw))) / _LAMBDA if aligned else 0
+        links.append(np.stack([row, column])[:, (row < column) & (raw[row, column] > chance)])
+    pairs = np.concatenate(links, axis=1)
+    return connected_components(coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), raw.shape), directed=False)[1]

@@ -1,0 +1,13 @@
+from . import roc as roc
+from .errors import InputError as InputError
+from .estimators.neighbors import KNeighborsClassifier as KNeighborsClassifier
+from .estimators.svc import SVC as SVC
+from .kernels.algebra import Product as Product
+from .kernels.algebra import Scaled as Scaled
+from .kernels.algebra import Sum as Sum
+from .kernels.base import Kernel as Kernel
+from .kernels.tiled import TiledKernel as TiledKernel
+from .solver.dual import Problem as Problem
+from .solver.dual import Solution as Solution
+from .solver.dual import solve as solve
+from .solver.rows import PrecomputedRows as PrecomputedRows

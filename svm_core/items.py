@@ -1,0 +1,23 @@
+"""Counting and picking items, whether they are a list of any objects or the rows of a matrix."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+
+def collect(X: Any) -> Any:
+    """`X` in a form that can be counted and picked from by position, more than once."""
+    if issparse(X):
+        return X.tocsr()
+    if isinstance(X, np.ndarray | list | str) or not (hasattr(X, "__iter__") or hasattr(X, "__array__")):
+        return X
+    return np.asarray(X) if hasattr(X, "__array__") else list(X)
+
+
+def count(items: Any) -> int:
+    return items.shape[0] if hasattr(items, "shape") else len(items)
+
+
+def take(items: Any, places: np.ndarray) -> Any:
+    return items[places] if hasattr(items, "shape") else [items[place] for place in places.tolist()]
