@@ -133,7 +133,7 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):
             machines.violation,
         )
         self.unscorable_ = [place for place, note in enumerate(notes) if note]
-        self._expansion = None
+        self._expansion: Any = None
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:

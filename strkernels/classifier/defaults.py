@@ -14,7 +14,8 @@ from svm_core.errors import InputError
 from svm_core.kernels.base import Kernel
 
 _NEGATIVE = re.compile(
-    r"(0|-1)(\.0)?|-|no|false|rest|others?|(non|not)[-_ ].+|(.+[-_ .])?(neg|negative|decoy|control|background)s?([-_ .].+)?",
+    r"(0|-1)(\.0)?|-|no|false|rest|others?|(non|not)[-_ ].+"
+    r"|(.+[-_ .])?(neg|negative|decoy|control|background)s?([-_ .].+)?",
     re.IGNORECASE,
 )
 

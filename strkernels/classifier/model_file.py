@@ -96,6 +96,7 @@ def _encode(value: Any, arrays: list[np.ndarray], types: Mapping[str, type]) -> 
     if isinstance(value, BaseEstimator):
         state = {name: item for name, item in vars(value).items() if name[-1] == "_" and name[0] != "_"}
         return {"type": kind, "parameters": named(value.get_params(deep=False)), "state": named(state)}
+    assert dataclasses.is_dataclass(value)
     fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     return {"type": kind, "parameters": named(fields), "state": {}}
 

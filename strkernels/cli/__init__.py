@@ -5,7 +5,7 @@ Command modules import the library inside their functions, so that `--help` star
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
@@ -19,9 +19,11 @@ app = App(
     help="Classify biological sequences with kernels and support vector machines.",
     version=lambda: version("strkernels-svm"),
     default_parameter=Parameter(negative=()),
+    suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
-for _order, _command in enumerate((demo.demo, train.train, classify.classify, gram.gram, info.info)):
+_COMMANDS: list[Callable[..., None]] = [demo.demo, train.train, classify.classify, gram.gram, info.info]
+for _order, _command in enumerate(_COMMANDS):
     app.command(_command, sort_key=_order)
 
 
@@ -29,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status: 2 for a fault in the input, 130 for Ctrl-C."""
     try:
         with warnings_as_notes():
-            app(arguments, exit_on_error=False, print_error=False, suppress_keyboard_interrupt=False)
+            app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except (InputError, CycloptsError) as error:
         note(f"error: {error}")

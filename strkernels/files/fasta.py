@@ -78,7 +78,8 @@ def _numbered_lines(stream: IO[str]) -> Iterator[tuple[int, str]]:
 def _entries(lines: Iterable[tuple[int, str]], name: str) -> Iterator[tuple[int, str, str]]:
     """The line number, header and body of each record. Comments become empty lines, to keep the count."""
     start, header = _first_header(lines, name)
-    body, letters = [], 0
+    body: list[str] = []
+    letters = 0
     for number, line in lines:
         if line[:1] == ">":
             yield start, header, "\n".join(body).rstrip()

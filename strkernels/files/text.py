@@ -4,6 +4,7 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import IO, Any
 
 from charset_normalizer import from_bytes
@@ -44,7 +45,7 @@ def open_text(source: Source) -> Iterator[IO[str]]:
 
 def read_bytes(source: Source) -> bytes:
     with open_bytes(source) as stream:
-        content = b"".join(chunk for chunk, _ in zip(iter(lambda: stream.read(1 << 20), b""), range(1025)))
+        content = b"".join(islice(iter(lambda: stream.read(1 << 20), b""), (LARGEST_TABLE >> 20) + 1))
     if len(content) > LARGEST_TABLE:
         raise InputError(f"{source_name(source)} holds over 1 GiB, which is more than a table may")
     return content

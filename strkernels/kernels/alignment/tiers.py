@@ -61,6 +61,7 @@ def best_score_tiers(scores: np.ndarray, first: float, extend: float) -> list[Ti
         return Tier(table, np.array([floor, *costs, np.iinfo(dtype).max], dtype), decode, lone_pairs=dtype != np.int8)
 
     # A gap across lanes may saturate at a cost of 32768, which is harmless only to scores below that.
+    ladder: list[tuple[type[np.signedinteger], int, float, int]]
     ladder = [(np.int8, -128, 255, 127), (np.int16, -32768, 32767, 32767), (np.int32, 0, np.inf, 2**29 // LONGEST)]
     tiers = [tier(dtype, floor, ceiling) for dtype, floor, ceiling, most in ladder if largest * scale <= most]
     return [*tiers, tier(np.int64, 0, np.inf)]

@@ -27,7 +27,7 @@ def count_tile(
     whole = all(isinstance(mask.weight, int) for mask in masks)
     narrow = whole and max(products, 1) * sum(abs(mask.weight) for mask in masks) < 2**31
     tile = np.zeros((len(rows), len(columns)), np.int32 if narrow else np.float64)
-    length, table = columns.lengths.mean(), np.empty(0)
+    length, table = columns.lengths.mean(), np.empty((0, 0))
     for kept, weight in masks:
         vocabulary = Vocabulary(kept, column_windows.letters)
         across = vocabulary.learn(column_windows), columns.starts
@@ -64,7 +64,7 @@ def _squared_counts(numbers: np.ndarray, size: int, starts: np.ndarray) -> np.nd
             counts[number] += 1
         counts[size] = 0
         for number in own:
-            total += counts[number] * counts[number]
+            total += int(counts[number]) ** 2
             counts[number] = 0
         squares[row] = total
     return squares

@@ -68,7 +68,7 @@ def add_by_postings(
                 lists[number, 2] = 0
                 if (count == 1) & (end - begin <= lanes):
                     store(queue, queued, load(postings, begin))
-                    queued += end - begin
+                    queued += int(end - begin)
                 elif count:
                     _add_listed(row, postings, begin, end, weight * count)
             _add_listed(row, queue, 0, queued, weight)
