@@ -72,7 +72,9 @@ def _encode(value: Any, arrays: list[np.ndarray], types: Mapping[str, type]) -> 
     match value:
         case np.generic():
             return value.item()
-        case None | int() | float() | str():
+        case str():
+            return str(value)
+        case None | int() | float():
             return value
         case os.PathLike():
             return os.fspath(value)

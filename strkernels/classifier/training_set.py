@@ -7,6 +7,8 @@ import numpy as np
 
 from strkernels.classifier.evidence import Hits
 from strkernels.classifier.hits import Chance, alignment_leaf
+from strkernels.classifier.screening import takes_ids
+from strkernels.sequences.records import with_ids
 from svm_core.gram.normalization import normalize_in_place
 from svm_core.kernels.base import Kernel
 
@@ -43,13 +45,14 @@ class TrainingSet:
     def compare(self, kernel: Kernel, queries: list[Any], lengths: np.ndarray, n_jobs: int | None) -> Comparison:
         """Each pair is aligned once, for both the kernel and the hits."""
         leaf = alignment_leaf(kernel)
+        sequences = with_ids(self.sequences, self.ids) if takes_ids(kernel) else self.sequences
         if leaf is None or self.selves is None:
-            return Comparison(kernel(queries, self.sequences, n_jobs=n_jobs), lengths)
+            return Comparison(kernel(queries, sequences, n_jobs=n_jobs), lengths)
         aligner = leaf.unnormalized()
-        raw, selves = aligner(queries, self.sequences, n_jobs=n_jobs), aligner.diag(queries, n_jobs=n_jobs)
+        raw, selves = aligner(queries, sequences, n_jobs=n_jobs), aligner.diag(queries, n_jobs=n_jobs)
         gram = np.zeros(raw.shape)
         for factor, term in kernel.terms():
-            values = raw.copy() if term is leaf else term(queries, self.sequences, n_jobs=n_jobs)
+            values = raw.copy() if term is leaf else term(queries, sequences, n_jobs=n_jobs)
             if term is leaf and leaf.normalize:
                 normalize_in_place(values, selves, self.selves)
             values *= factor

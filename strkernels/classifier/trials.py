@@ -8,7 +8,9 @@ import numpy as np
 
 from strkernels.classifier import probes
 from strkernels.classifier.evidence import Evidence, class_scores
+from strkernels.classifier.screening import takes_ids
 from strkernels.classifier.training_set import Comparison, TrainingSet
+from strkernels.kernels.base import SequenceKernel
 from svm_core.kernels.base import Kernel
 from svm_core.kernels.expansions import row_blocks
 from svm_core.solver.machines import Labelled, Machines, solve_all
@@ -114,7 +116,9 @@ class Rehearsal:
 
     def _probe_letters(self) -> float:
         total = max(self.training.lengths.sum(), 1)
-        return min(max(_PROBE_SHARE * total, _CHEAP_CELLS / total), _MOST_PROBE_LETTERS)
+        # A small set gets more probes than its share, unless the kernel is one whose cost is unknown.
+        cheap = all(isinstance(leaf, SequenceKernel) for leaf in self.kernel.leaves())
+        return min(max(_PROBE_SHARE * total, cheap * _CHEAP_CELLS / total), _MOST_PROBE_LETTERS)
 
     def _fragment_sources(self, plans: list[tuple[np.ndarray, np.ndarray, Kind]]) -> np.ndarray:
         tried = np.unique(np.concatenate([np.empty(0, np.intp), *(places for _, places, _ in plans)]))
@@ -140,7 +144,9 @@ class Rehearsal:
 
     def _compare(self, strings: list[str]) -> Comparison | None:
         lengths = np.array(list(map(len, strings)))
-        return self.training.compare(self.kernel, strings, lengths, self.n_jobs) if strings else None
+        if not strings or takes_ids(self.kernel):
+            return None
+        return self.training.compare(self.kernel, strings, lengths, self.n_jobs)
 
     def _train(self, used: np.ndarray) -> _Round:
         present, classes = np.unique(self.training.classes[used], return_inverse=True)

@@ -11,7 +11,6 @@ from cyclopts import Parameter
 from strkernels.cli.terminal import progress_bars
 
 if TYPE_CHECKING:
-    from strkernels.files.training import LabelledRecords
     from svm_core.parallel import Progress
 
 Input = Annotated[Path, Parameter(allow_leading_hyphen=True)]
@@ -63,25 +62,6 @@ class Training:
     def weighting(self) -> str | None:
         """`class_weight` as the library takes it."""
         return None if self.class_weight == "none" else self.class_weight
-
-
-@Parameter(name="*", group="Labels")
-@dataclass(frozen=True, kw_only=True)
-class Labels:
-    """
-    Parameters
-    ----------
-    label_pattern
-        A regular expression whose first group, in a header, is the label. Without a label option, a file's
-        name is the label of its sequences.
-    """
-
-    label_pattern: str | None = None
-
-    def read(self, inputs: tuple[Path, ...], alphabet: str | None) -> "LabelledRecords":
-        from strkernels.files.training import read_labelled
-
-        return read_labelled(inputs, pattern=self.label_pattern, text=is_text(alphabet))
 
 
 def is_text(alphabet: str | None) -> bool | None:

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from strkernels.cli.options import Input, Labels, Output, Resources, Training
+from strkernels.cli.labels import Labels
+from strkernels.cli.options import Input, Output, Resources, Training
 from strkernels.cli.terminal import counted, note, some
 
 if TYPE_CHECKING:

@@ -30,6 +30,19 @@ class Record:
     origin: str = field(default="", compare=False, repr=False)
 
 
+class Named(str):
+    """A sequence that is a plain string to everything except kernels that look items up by `id`."""
+
+    id: str
+
+
+def with_ids(strings: list[str], ids: list[str]) -> list[str]:
+    named = list(map(Named, strings))
+    for text, name in zip(named, ids, strict=True):
+        text.id = name
+    return list(named)
+
+
 def as_items(sequences: Any) -> list[Any]:
     """`sequences` as a list, refusing the things that are iterable but are not a collection of sequences."""
     if isinstance(sequences, str | bytes | os.PathLike | Mapping | Record) or _is_biopython(sequences):

@@ -4,6 +4,7 @@ import inspect
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial, reduce
 from numbers import Real
 from typing import Any, ClassVar, Self
 
@@ -23,6 +24,8 @@ class Kernel(BaseEstimator, ABC):
 
     takes_vectors: ClassVar[bool] = False
     """Whether the items are the rows of a numeric matrix."""
+    takes_ids: ClassVar[bool] = False
+    """Whether items are looked up by their `id`, so that made-up ones have no value."""
     # Lets `numpy.float64(0.3) * kernel` reach __rmul__.
     __array_ufunc__ = None
 
@@ -57,6 +60,13 @@ class Kernel(BaseEstimator, ABC):
         """Pass any training items that `fit` kept, as `items_`, through `translate`."""
         if hasattr(self, "items_"):
             self.items_: Any = translate(self.items_)
+
+    def against(self, Y: Any, *, n_jobs: int | None = None) -> Callable[[Any], np.ndarray]:
+        """The function X ↦ K(X, Y), with the work that depends on `Y` alone done once."""
+        if (terms := self.terms())[0][1] is self:
+            return partial(self, Y=Y, n_jobs=n_jobs)
+        parts = [(factor, term.against(Y, n_jobs=n_jobs)) for factor, term in terms]
+        return lambda X: reduce(np.add, (factor * part(X) for factor, part in parts))
 
     def expansion(self, items: Any, coefficients: Any) -> Expansion:
         """The function X ↦ K(X, items) @ coefficients, in the quickest form that this kernel has."""

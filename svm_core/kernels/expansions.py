@@ -1,6 +1,6 @@
 """Kernel expansions, X ↦ Σᵢ K(X, itemᵢ) cᵢ: what a trained machine evaluates."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -24,13 +24,14 @@ def row_blocks(rows: int, columns: int) -> Iterator[slice]:
 
 @dataclass(frozen=True)
 class GramExpansion:
-    kernel: Callable[..., np.ndarray]
+    kernel: Any
     items: Any
     coefficients: Any
 
     def __call__(self, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
         blocks = row_blocks(count(X), count(self.items))
-        return np.concatenate([self.kernel(X[rows], self.items, n_jobs=n_jobs) @ self.coefficients for rows in blocks])
+        compare = self.kernel.against(self.items, n_jobs=n_jobs)
+        return np.concatenate([compare(X[rows]) @ self.coefficients for rows in blocks])
 
 
 @dataclass(frozen=True)

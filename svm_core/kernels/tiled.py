@@ -1,6 +1,7 @@
 """The base of kernels that compute their own values, a tile at a time."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from copy import copy
 from typing import Any, Self
 
@@ -55,16 +56,32 @@ class TiledKernel(Kernel):
     ) -> np.ndarray:
         self.check()
         first, second = self._batch(X), None if Y is None or Y is X else self._batch(Y)
-        store, stage = MatrixStore(first, second), type(self).__name__
+        selves = None if second is None or not self.normalize else self._all_selves(second, n_jobs)
+        return self._gram(first, second, selves, n_jobs, progress)
+
+    def against(self, Y: Any, *, n_jobs: int | None = None) -> Callable[[Any], np.ndarray]:
+        self.check()
+        second = self._batch(Y)
+        selves = self._all_selves(second, n_jobs) if self.normalize else None
+        return lambda X: self._gram(self._batch(X), second, selves, n_jobs, None)
+
+    def _gram(
+        self,
+        first: Batch,
+        second: Batch | None,
+        column_selves: np.ndarray | None,
+        n_jobs: int | None,
+        progress: Progress | None,
+    ) -> np.ndarray:
+        store, report = MatrixStore(first, second), reporter(progress, type(self).__name__)
         with serial_blas():
-            fill(store, self._tile, self._tiling(), first, second, n_jobs=n_jobs, report=reporter(progress, stage))
+            fill(store, self._tile, self._tiling(), first, second, n_jobs=n_jobs, report=report)
         gram = store.finish()
-        if self.normalize:
-            if second is None:
-                row_selves = column_selves = self.checked_selves(gram.diagonal().copy())
-            else:
-                row_selves, column_selves = self._all_selves(first, n_jobs), self._all_selves(second, n_jobs)
-            normalize_in_place(gram, row_selves, column_selves)
+        if column_selves is not None:
+            normalize_in_place(gram, self._all_selves(first, n_jobs), column_selves)
+        elif self.normalize:
+            selves = self.checked_selves(gram.diagonal().copy())
+            normalize_in_place(gram, selves, selves)
         return gram
 
     def diag(self, X: Any, *, n_jobs: int | None = None) -> np.ndarray:

@@ -49,7 +49,7 @@ def sweep_blocks(
                 for i in range(2 * (end - begin)):
                     store(state, i * lanes, nothing)
                 for p in range(passes):
-                    d0 = d1 = d2 = d3 = f0 = f1 = f2 = f3 = part = nothing
+                    d0 = d1 = d2 = d3 = f0 = f1 = f2 = f3 = even = odd = nothing  # Two totals halve the chain of sums.
                     at = 2 * PASS * p * lanes
                     if band > 0:
                         d0, d1 = load(edge, at), load(edge, at + lanes)
@@ -59,14 +59,14 @@ def sweep_blocks(
                     for i in range(end - begin):
                         w = (p * letters + codes[np.uintp(begin + i)]) * PASS * lanes
                         beside, across = load(state, 2 * i * lanes), load(state, (2 * i + 1) * lanes)
-                        h0, f0, across, part = cell(d0, load(profile, w), f0, across, part, costs)
-                        h1, f1, across, part = cell(d1, load(profile, w + lanes), f1, across, part, costs)
-                        h2, f2, across, part = cell(d2, load(profile, w + 2 * lanes), f2, across, part, costs)
-                        h3, f3, across, part = cell(d3, load(profile, w + 3 * lanes), f3, across, part, costs)
+                        h0, f0, across, even = cell(d0, load(profile, w), f0, across, even, costs)
+                        h1, f1, across, odd = cell(d1, load(profile, w + lanes), f1, across, odd, costs)
+                        h2, f2, across, even = cell(d2, load(profile, w + 2 * lanes), f2, across, even, costs)
+                        h3, f3, across, odd = cell(d3, load(profile, w + 3 * lanes), f3, across, odd, costs)
                         d0, d1, d2, d3 = beside, h0, h1, h2
                         store(state, 2 * i * lanes, h3)
                         store(state, (2 * i + 1) * lanes, across)
-                    total = plus(total, part)
+                    total = plus(total, plus(even, odd))
                     if band < bands - 1:
                         for place, value in enumerate((d0, d1, d2, d3, f0, f1, f2, f3)):
                             store(edge, at + place * lanes, value)

@@ -55,12 +55,12 @@ class Vocabulary:
         kept, numbers, size, part = self.kept, np.empty(0, np.uint32), 0, 0
         while kept:
             count = max(n for n in range(1, min(len(kept), 64) + 1) if (size + 1) * windows.letters**n < 2**64)
-            keys = windows.digits(kept[:count], np.uint64)
+            keys = windows.digits(kept[:count], np.uint32 if windows.letters ** len(self.kept) < 2**32 else np.uint64)
             if part:
                 keys += numbers * np.uint64(windows.letters**count)
             if learning:
-                slots = np.full(1 << (3 * len(keys) + 1).bit_length(), _EMPTY)
-                self._tables.append((slots, np.empty(len(keys), np.uint64), 0))
+                slots = np.full(1 << (2 * len(keys) + 1).bit_length(), _EMPTY)
+                self._tables.append((slots, np.empty_like(keys), 0))
             slots, known, size = self._tables[part]
             numbers, size = _look_up(slots, known, size, keys, windows.valid, learning)
             self._tables[part] = slots, known, size
