@@ -12,14 +12,12 @@ from strkernels.classifier.calibration import Calibration
 from strkernels.classifier.defaults import choose_kernel, rejects_outsiders
 from strkernels.classifier.evidence import Evidence, class_scores
 from strkernels.classifier.hits import Chance, alignment_leaf
-from strkernels.classifier.model_file import read_model, write_model
 from strkernels.classifier.screening import screen
 from strkernels.classifier.training_set import Comparison, TrainingSet
 from strkernels.classifier.trials import FOLDS, Rehearsal
 from strkernels.classifier.validation import Validation
 from strkernels.classifier.verdicts import OUTSIDER_RATE, Classification, Tally
 from strkernels.files.text import Source
-from strkernels.kernels.expressions import kernel_classes
 from strkernels.kernels.kmers.kernels import KmerKernel
 from strkernels.sequences.alphabets import Alphabet
 from strkernels.sequences.folds import assign_folds
@@ -188,8 +186,10 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):
 
     def save(self, path: Source) -> None:
         """Write the model to one file, atomically."""
+        from strkernels.classifier.saving import save
+
         check_is_fitted(self)
-        write_model(self, path, _saved_types())
+        save(self, path)
 
     def _screen(self, items: list[Any]) -> tuple[list[str], list[str]]:
         check_is_fitted(self)
@@ -233,16 +233,3 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):
         ):
             ranking = tuple(zip(map(names.__getitem__, places), values, strict=True)) if top else ()
             yield *((name, "assigned") if accepted else (None, "unassigned")), name, *figures, ranking
-
-
-def _saved_types() -> dict[str, type]:
-    parts = SequenceClassifier, TrainingSet, Chance, Calibration, Validation
-    return {**kernel_classes(), **{kind.__name__.lower(): kind for kind in parts}}
-
-
-def load(path: Source) -> SequenceClassifier:
-    """Open a model that `SequenceClassifier.save` wrote. No code in the file is ever run."""
-    model = read_model(path, _saved_types())
-    if not isinstance(model, SequenceClassifier) or not hasattr(model, "training_"):
-        raise InputError(f"{path} is damaged: it holds no trained classifier")
-    return model

@@ -46,7 +46,7 @@ def classify(
         A folder in which to write one FASTA file for each class.
     """
     from strkernels.classifier.batch_run import classify_files
-    from strkernels.classifier.classifier import load
+    from strkernels.classifier.saving import load
     from strkernels.files.output import refuse_overwriting
 
     refuse_overwriting(output, [model])

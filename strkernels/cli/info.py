@@ -16,7 +16,7 @@ def info(model: Path, /) -> None:
     """
     import numpy as np
 
-    from strkernels.classifier.classifier import load
+    from strkernels.classifier.saving import load
 
     classifier = load(model)
     print(plain("\n".join(summary(classifier))))
