@@ -1,0 +1,191 @@
+"""Users' tables, as spreadsheets and scripts save them. Cells stay text, and rows keep their line numbers."""
+
+import csv
+import io
+import math
+import re
+import warnings
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, NamedTuple
+
+from strkernels.files.output import as_cell
+from strkernels.files.text import Source, decode, read_bytes, source_name
+from svm_core.errors import InputError
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SEPARATORS = "\t;,|"
+_SAMPLE_ROWS, _MOST_TITLE_ROWS = 200, 20
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of one width, without empty rows, comments or a title. Any header is the first row.
+
+    `above` holds the rows that were taken for a title.
+    """
+
+    name: str
+    rows: list[Row]
+    above: list[Row]
+
+    @property
+    def width(self) -> int:
+        return len(self.rows[0].cells)
+
+    def at(self, row: Row) -> str:
+        """How a message names a row."""
+        return f"{self.name}, line {row.line}"
+
+    def from_header(self, *wanted: Collection[str]) -> "Table | None":
+        """The table from the first row that has a heading of each `wanted` set, if one near the top does."""
+        for place, row in enumerate(self.rows[:_MOST_TITLE_ROWS]):
+            if all(set(map(heading, row.cells)) & set(map(heading, names)) for names in wanted):
+                return replace(self, rows=self.rows[place:], above=self.above + self.rows[:place])
+        return None
+
+    def find(self, names: Collection[str]) -> int | None:
+        """The column whose heading is the earliest of `names` that the first row has."""
+        headings = list(map(heading, self.rows[0].cells))
+        for name in map(heading, names):
+            if headings.count(name) > 1:
+                raise InputError(f"{self.at(self.rows[0])}: several columns are headed {name!r}; rename all but one")
+            if name in headings:
+                return headings.index(name)
+        return None
+
+    def column(self, choice: str | int) -> int:
+        """The column that a user names by its heading, or by its number from 1."""
+        if str(choice).isdecimal() and 1 <= int(choice) <= self.width:
+            return int(choice) - 1
+        if (place := self.find([str(choice)])) is None:
+            raise InputError(f"{self.name} has no column {choice!r}: its first row is {self.rows[0].cells!r:.200}")
+        return place
+
+    def numbers(self, rows: list[Row], column: int) -> list[float]:
+        """A column as numbers, with decimal points or decimal commas. NaN and empty cells are errors."""
+        with_commas = [row for row in rows if "," in row.cells[column]]
+        if with_commas and all(_THOUSANDS.fullmatch(row.cells[column]) for row in with_commas):
+            raise InputError(
+                f"{self.at(with_commas[0])}: the comma in {with_commas[0].cells[column]!r} could mark decimals or "
+                "thousands; write numbers with a decimal point and no other mark"
+            )
+        if with_commas and (other := next((row for row in rows if "." in row.cells[column]), None)):
+            raise InputError(
+                f"{self.at(with_commas[0])} has a comma in a number, and line {other.line} has a point: "
+                "write numbers with a decimal point and no other mark"
+            )
+        values = [as_number(row.cells[column]) for row in rows]
+        for row, value in zip(rows, values, strict=True):
+            if math.isnan(value):
+                raise InputError(f"{self.at(row)}: column {column + 1} is {row.cells[column]!r:.50}, not a number")
+        return values
+
+
+def heading(cell: str) -> str:
+    """A heading without case, spaces or punctuation, so that ``Sequence ID`` is ``sequence_id``."""
+    return re.sub(r"[\W_]+", "", cell.casefold()) or cell
+
+
+def as_number(cell: str) -> float:
+    """NaN if the cell is no number."""
+    try:
+        return math.nan if "_" in cell else float(cell.replace(",", ".").replace("\u2212", "-"))
+    except ValueError:
+        return math.nan
+
+
+def read_table(source: Source) -> Table:
+    """Read a workbook's first sheet, or text separated by tabs, semicolons, commas, bars or spaces.
+
+    The apostrophe that `as_cell` puts before a formula is taken off again.
+    """
+    name, content = source_name(source), read_bytes(source)
+    raw = _sheet_rows(content, name) if content.startswith(_WORKBOOKS) else _text_rows(decode(content, name), name)
+    rows = [Row(line, cells) for line, found in raw if (cells := _trimmed(found))]
+    if not rows:
+        raise InputError(f"{name} is empty: it has no rows")
+    margin = min(next(place for place, cell in enumerate(row.cells) if cell) for row in rows)
+    rows = [Row(row.line, row.cells[margin:]) for row in rows] if margin else rows
+    usual = _usual_width([row.cells for row in rows[:_SAMPLE_ROWS]])
+    rows = [row for row in rows if not _is_comment(row.cells, usual)] or rows
+    # A title fills one cell, or a few of a wide table.
+    filled = (sum(map(bool, row.cells)) > max(1, (usual - 1) // 2) for row in rows[:_MOST_TITLE_ROWS])
+    start = next((place for place, full in enumerate(filled) if full), 0) if usual > 1 else 0
+    width = max(len(row.cells) for row in rows[start:])
+    if width * len(rows) > 10 * len(content) + 10**7:
+        raise InputError(f"{name} is not a table: one row has {width:,} cells, and most have {usual:,}")
+    body = [Row(row.line, row.cells + ("",) * (width - len(row.cells))) for row in rows[start:]]
+    return Table(name, body, rows[:start])
+
+
+def _trimmed(cells: list[str]) -> tuple[str, ...]:
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return tuple(cell[1:].strip() if cell[:1] == "'" and as_cell(cell[1:]) == cell else cell for cell in cells)
+
+
+def _usual_width(rows: list[tuple[str, ...]]) -> int:
+    widths = Counter(len(cells) for cells in rows if cells and not cells[0].startswith("# "))
+    return max(widths, key=lambda width: (width > 1, widths[width], width), default=1)
+
+
+def _is_comment(cells: tuple[str, ...], usual: int) -> bool:
+    return cells[0].startswith("#") and len(cells) != usual
+
+
+def _text_rows(text: str, name: str) -> Iterator[tuple[int, list[str]]]:
+    text = text.lstrip("\ufeff").rstrip("\x1a")
+    if "\x00" in text:
+        raise InputError(f"{name} is not a table: it looks like a binary file")
+    shares = {separator: _regularity(text, separator) for separator in _SEPARATORS}
+    separator = max(shares, key=shares.__getitem__)
+    if shares[separator] < 0.5 and _regularity(text, " ") > shares[separator]:
+        separator, text = " ", text.replace("\t", " ")
+    reader, line = _reader(text, separator, strict=True), 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{name}, line {line}: cannot read this row ({error}). Is a quote left open?") from None
+
+
+def _reader(text: str, separator: str, *, strict: bool) -> Any:
+    # Spaces after a closing quote would trouble a strict reader.
+    text = re.sub(rf'" +(?=[{separator}\r\n]|$)', '"', text) if separator != " " else text
+    return csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _regularity(text: str, separator: str) -> float:
+    """The share of the first rows that `separator` cuts into the same number of cells, two or more."""
+    try:
+        sample = islice(_reader(text[: 1 << 20], separator, strict=False), _SAMPLE_ROWS)
+        widths = [len(cells) for cells in sample if any(map(str.strip, cells)) and cells[0][:1] != "#"]
+    except csv.Error:
+        return 0
+    return max(Counter(width for width in widths if width > 1).values(), default=0) / max(len(widths), 1)
+
+
+def _sheet_rows(content: bytes, name: str) -> Iterator[tuple[int, list[str]]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.height]
+    except CalamineError as error:
+        raise InputError(f"cannot read {name} as a workbook: {error}") from None
+    sheets = [sheet for sheet in sheets if sheet.width > 1] or sheets
+    if len(sheets) > 1:
+        warnings.warn(f"{name} has several sheets, and only {sheets[0].name!r} is read", stacklevel=2)
+    for line, values in enumerate(sheets[0].to_python(skip_empty_area=False) if sheets else [], 1):
+        yield line, [str(int(value) if isinstance(value, float) and value.is_integer() else value) for value in values]
