@@ -2,17 +2,30 @@
 
 import os
 import re
-from collections.abc import Sequence
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from strkernels.files.fasta import read_fasta
+from strkernels.files.labels import examples, look_up
+from strkernels.files.stockholm import is_stockholm, opening, read_stockholm
 from strkernels.files.text import Source
 from strkernels.sequences.records import Record, describe
 from svm_core.errors import InputError
 
+Inputs = Source | Sequence[Source]
+
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
-_SEQUENCE_SUFFIXES = (".fasta", ".fa", ".faa", ".fna", ".fas", ".fsa", ".ffn", ".afa", ".mfa", ".pep", ".seq", ".txt")
+_SEQUENCE_SUFFIXES = (
+    *(".fasta", ".fa", ".faa", ".fna", ".fas", ".fsa", ".fst", ".ffn", ".frn", ".afa", ".mfa", ".a2m", ".a3m"),
+    *(".pep", ".seq", ".sto", ".stk", ".sth", ".stockholm"),
+)
+# Files with these may hold anything, so their content decides.
+_VAGUE_SUFFIXES = (".txt", ".aln", ".aa", ".seed")
+_BACKUP = re.compile(rf"~$|({'|'.join(map(re.escape, _SEQUENCE_SUFFIXES))})\.(?!txt$)", re.IGNORECASE)
+_SEQUENCE_START = re.compile(r"\A\W*# STOCKHOLM|^\ufeff?>.*\n\s*[A-Z*.-]{8}|\A\W*?>", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -31,43 +44,159 @@ class LabelledRecords:
             )
 
 
-def sequence_files(inputs: Source | Sequence[Source]) -> list[Path]:
-    """The files named, with each folder replaced by the sequence files in it."""
+def sequence_files(inputs: Inputs, *, known: Iterable[Source] = ()) -> list[Path]:
+    """The files named, with each folder replaced by the sequence files in it.
+
+    A warning names whatever else a folder holds, except hidden files and those `known` to have another use.
+    """
     files = []
     for path in map(Path, [inputs] if isinstance(inputs, str | os.PathLike) else inputs):
-        if not path.is_dir():
-            files.append(path)
-        elif found := sorted(file for file in path.iterdir() if _is_sequence_file(file)):
-            files += found
-        else:
-            raise InputError(f"the folder {path} has no sequence files ({', '.join(_SEQUENCE_SUFFIXES)})")
+        files += _in_folder(path, {Path(file).resolve() for file in known}) if path.is_dir() else [path]
     if not files:
         raise InputError("name at least one sequence file, or - for standard input")
     return files
 
 
 def read_labelled(
-    inputs: Source | Sequence[Source], *, pattern: str | None = None, text: bool | None = None
+    inputs: Inputs,
+    *,
+    pattern: str | None = None,
+    table: Source | None = None,
+    id_column: str | int | None = None,
+    label_column: str | int | None = None,
+    skip_unlabelled: bool = False,
+    text: bool | None = None,
 ) -> LabelledRecords:
-    """Read training sequences.
+    """Read training sequences. Without `pattern` or `table`, a file's name is its label.
 
     Parameters
     ----------
     inputs : path or list of paths
-        Sequence files, or folders of them.
+        FASTA or Stockholm files, or folders of them; ``-`` is standard input. In a Stockholm file of several
+        alignments, each is labelled by its own name.
     pattern : str, optional
-        A regular expression, whose first group in a header is the label. Otherwise a file's name is its label.
+        A regular expression, whose first group in a header is the label.
+    table : path, optional
+        A CSV, TSV or xlsx table of ids and labels, with or without a header.
+    id_column, label_column : str or int, optional
+        Columns of `table`, by heading or by number from 1.
+    skip_unlabelled : bool
+        Leave out sequences that get no label, with a warning. Otherwise they are an error.
     text : bool, optional
         As in `read_fasta`.
+
+    Examples
+    --------
+    >>> from strkernels.demo import demo_folder
+    >>> read_labelled(demo_folder() / "fn3.fasta").labels[0]
+    'fn3'
     """
-    files = sequence_files(inputs)
-    by_file = [read_fasta(file, text=text) for file in files]
-    records = [record for part in by_file for record in part]
-    if pattern is not None:
-        return LabelledRecords(records, _matched(records, pattern), files)
-    return LabelledRecords(
-        records, [_stem(file) for file, part in zip(files, by_file, strict=True) for _ in part], files
-    )
+    return read_sets([inputs], Labelling(pattern, table, id_column, label_column, skip_unlabelled), text)[0]
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """Where labels come from, as in `read_labelled`."""
+
+    pattern: str | None = None
+    table: Source | None = None
+    id_column: str | int | None = None
+    label_column: str | int | None = None
+    skip_unlabelled: bool = False
+
+    def __post_init__(self) -> None:
+        if self.pattern is not None and self.table is not None:
+            raise InputError("labels come from a table (--labels) or from headers (--label-pattern), not both")
+        if self.table is None and (self.id_column, self.label_column) != (None, None):
+            raise InputError("--id-column and --label-column name columns of a table: give it with --labels")
+
+    def apply(self, records: list[Record], by_name: list[str]) -> list[str]:
+        """A label for each record, which is empty only if it may be skipped."""
+        if self.table is not None:
+            labels = look_up(self.table, records, id_column=self.id_column, value_column=self.label_column)
+            self._report_missing(records, labels, f"{os.fspath(self.table)} gives no label to", "sequences")
+        elif self.pattern is not None:
+            labels = _matched(records, self.pattern)
+            self._report_missing(records, labels, f"the label pattern {self.pattern!r} finds no label in", "headers")
+        else:
+            labels = by_name
+        spellings = defaultdict(list)
+        for label in dict.fromkeys(labels):
+            spellings[label.casefold()].append(label)
+        if alike := next((names for names in spellings.values() if len(names) > 1), None):
+            warnings.warn(f"the labels {examples(alike)} differ only in case, and are separate classes", stacklevel=2)
+        return labels
+
+    def _report_missing(self, records: list[Record], labels: list[str], cause: str, noun: str) -> None:
+        if missing := [place for place, label in enumerate(labels) if not label]:
+            message = (
+                f"{cause} {len(missing):,} of {len(records):,} {noun}: "
+                f"{examples([records[place].description for place in missing])}. "
+                f"The first is {describe(records[missing[0]], missing[0])}"
+            )
+            if not self.skip_unlabelled or len(missing) == len(records):
+                raise InputError(message + ("" if self.skip_unlabelled else ". --skip-unlabelled leaves them out"))
+            warnings.warn(f"{message}. They are left out", stacklevel=2)
+
+
+def read_sets(sets: Sequence[Inputs], labelling: Labelling, text: bool | None = None) -> list[LabelledRecords]:
+    """Several sets, such as training and test, labelled together so that one table can serve them all."""
+    tables = [] if labelling.table is None else [Path(labelling.table)]
+    files = [sequence_files(inputs, known=tables) for inputs in sets]
+    if [*tables, *(file for own in files for file in own)].count(Path("-")) > 1:
+        raise InputError("standard input (-) can be read only once")
+    for own in files:
+        _check_distinct(own, by_name=labelling.pattern is None and not tables)
+    entries = [(number, *entry) for number, own in enumerate(files) for file in own for entry in _named(file, text)]
+    labels = labelling.apply([record for _, record, _ in entries], [name for _, _, name in entries])
+    results = [LabelledRecords([], [], own + tables) for own in files]
+    for (number, record, _), label in zip(entries, labels, strict=True):
+        if label:
+            results[number].records.append(record)
+            results[number].labels.append(label)
+    if empty := next((result for result in results if not result.records), None):
+        raise InputError(f"no sequence of {empty.files[0]} has a label")
+    return results
+
+
+def _named(file: Path, text: bool | None) -> list[tuple[Record, str]]:
+    """Each record with the label that it has without a label option."""
+    stem = _stem(file)
+    if not is_stockholm(file):
+        return [(record, stem) for record in read_fasta(file, text=text)]
+    alignments = read_stockholm(file)
+    return [
+        (record, stem if len(alignments) == 1 else name or f"{stem} {number}")
+        for number, (name, records) in enumerate(alignments, 1)
+        for record in records
+    ]
+
+
+def _check_distinct(files: list[Path], *, by_name: bool) -> None:
+    seen: dict[Path | str, Path] = {}
+    for file in files:
+        if file.resolve() in seen:
+            raise InputError(f"{file} is given twice; name each file once")
+        if by_name and (stem := _stem(file)) in seen:
+            warnings.warn(f"{seen[stem]} and {file} both get the label {stem!r}, and form one class", stacklevel=2)
+        seen[file.resolve()] = seen[_stem(file)] = file
+
+
+def _in_folder(folder: Path, known: set[Path]) -> list[Path]:
+    try:
+        entries = sorted(path for path in folder.iterdir() if path.name[0] != "." and path.resolve() not in known)
+    except OSError as error:
+        raise InputError(f"cannot read the folder {folder}: {error.strerror}") from error
+    found = list(filter(_is_sequence_file, entries))
+    others = [path.name + "/" * path.is_dir() for path in sorted(set(entries) - set(found))]
+    if not found:
+        content = f", only {examples(others)}" if others else ""
+        raise InputError(f"the folder {folder} has no sequence files (FASTA or Stockholm){content}")
+    if others:
+        warnings.warn(
+            f"skipped in {folder}, as folders, backups or not FASTA or Stockholm: {examples(others, 10)}", stacklevel=2
+        )
+    return found
 
 
 def _uncompressed(path: Path) -> Path:
@@ -75,15 +204,23 @@ def _uncompressed(path: Path) -> Path:
 
 
 def _is_sequence_file(path: Path) -> bool:
-    return path.is_file() and path.name[0] != "." and _uncompressed(path).suffix.lower() in _SEQUENCE_SUFFIXES
+    """By its suffix, so that a damaged file is an error, and otherwise by its first lines."""
+    if path.is_dir():
+        return False
+    plain = _uncompressed(path)
+    if plain.suffix.lower() in _SEQUENCE_SUFFIXES:
+        return True
+    if _BACKUP.search(plain.name) or plain.suffix.lower() == ".md":
+        return False
+    return "\x00" not in (start := opening(path)) and bool(_SEQUENCE_START.search(start))
 
 
 def _stem(path: Path) -> str:
     """The name without known suffixes only, so that ``1.10.fasta`` and ``1.10`` are both class 1.10."""
     path = _uncompressed(path)
-    while path.suffix.lower() in _SEQUENCE_SUFFIXES:
+    while path.suffix.lower() in _SEQUENCE_SUFFIXES + _VAGUE_SUFFIXES:
         path = path.with_suffix("")
-    return path.name
+    return "stdin" if path == Path("-") else path.name
 
 
 def _matched(records: list[Record], pattern: str) -> list[str]:
@@ -92,11 +229,4 @@ def _matched(records: list[Record], pattern: str) -> list[str]:
     except re.error as error:
         raise InputError(f"the label pattern {pattern!r} is not a regular expression: {error}") from None
     matches = (expression.search(record.description) for record in records)
-    labels = [(match.group(min(expression.groups, 1)) or "").strip() if match else "" for match in matches]
-    if missing := [place for place, label in enumerate(labels) if not label]:
-        first = records[missing[0]]
-        raise InputError(
-            f"the label pattern {pattern!r} finds no label in {len(missing)} of {len(records)} headers, "
-            f"such as {describe(first, missing[0])} ({first.description!r:.80})"
-        )
-    return labels
+    return [(match.group(min(expression.groups, 1)) or "").strip() if match else "" for match in matches]

@@ -1,0 +1,150 @@
+"""Tables that say something of each sequence, such as its label, group or fold."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from strkernels.files.tables import Row, Table, heading, read_table
+from strkernels.files.text import Source
+from strkernels.sequences.records import as_ids, as_strings
+from svm_core.errors import InputError
+
+ID_HEADINGS = (
+    *("id", "sequence id", "seq id", "protein id", "identifier", "accession", "entry", "member"),
+    *("name", "query", "sequence", "protein", "domain", "header"),
+)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a table gives: its name in messages, the headings that it goes by, and the remedy if none is found."""
+
+    noun: str
+    headings: tuple[str, ...]
+    remedy: str
+
+
+LABEL = Subject(
+    "label",
+    ("label", "labels", "class", "family", "category", "superfamily", "group", "type", "target"),
+    "choose one with --label-column, by heading or number",
+)
+GROUP = Subject("group", ("group", "cluster", "representative"), "head one 'group'")
+FOLD = Subject("fold", ("fold", "split", "partition"), "head one 'fold'")
+
+
+def examples(names: Sequence[Any], most: int = 3) -> str:
+    """The first few of `names`, for a message."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(f"{name!r:.60}" for name in names[:most]) + rest
+
+
+class IdIndex:
+    """Finds sequences by id. Failing that: by whole header, by UniProt's accession or name, or in any case."""
+
+    def __init__(self, items: list[Any]) -> None:
+        self._tiers: list[dict[str, list[int]]] = [defaultdict(list) for _ in range(3)]
+        for place, (name, item) in enumerate(zip(as_ids(items), items, strict=True)):
+            aliases = name.split("|")[1:] if name.startswith(("sp|", "tr|")) else []
+            keys = [name], {getattr(item, "description", name), *aliases}, [name.casefold()]
+            for tier, names in zip(self._tiers, keys, strict=True):
+                for key in filter(None, names):
+                    tier[key].append(place)
+
+    def __call__(self, cell: str) -> list[int]:
+        name, (exact, aliases, folded) = cell.removeprefix(">"), self._tiers
+        return exact.get(name) or aliases.get(name) or folded.get(name.casefold(), [])
+
+
+def look_up(
+    source: Source,
+    items: list[Any],
+    subject: Subject = LABEL,
+    *,
+    id_column: str | int | None = None,
+    value_column: str | int | None = None,
+) -> list[str]:
+    """What a table gives for each sequence, or an empty string. Rows that match no sequence cause a warning.
+
+    Columns are named by heading or by number from 1. Left out, the ids are the column that matches most
+    sequences, which also serves MMseqs2's cluster tables, and the value is the other column or goes by its heading.
+    """
+    table, index = read_table(source), IdIndex(items)
+    if table.width < 2:
+        raise InputError(f"{table.name} has one column, and needs two: a sequence's id and its {subject.noun}")
+    named = [[str(choice)] for choice in (id_column, value_column) if choice and not str(choice).isdecimal()]
+    headed = table.from_header(*(named or [ID_HEADINGS, subject.headings]))
+    table = headed or table
+    ids = _id_column(table, index) if id_column is None else table.column(id_column)
+    if not any(index(row.cells[ids]) for row in table.rows):
+        raise InputError(
+            f"none of the {len(table.rows):,} rows of {table.name} names any of the {len(items):,} sequences: the "
+            f"table has {examples([row.cells[ids] for row in table.rows])}, and the ids are {examples(as_ids(items))}"
+        )
+    values = _value_column(table, ids, subject) if value_column is None else table.column(value_column)
+    if values == ids:
+        raise InputError(f"{table.name}: column {ids + 1} cannot hold both the id and the {subject.noun}")
+    rows = table.rows[1:] if headed or _has_header(table, index, ids, values, subject) else table.rows
+    found = match_rows(table, rows, ids, items, [row.cells[values] for row in rows], subject.noun)
+    return [value or "" for value in found]
+
+
+def match_rows(table: Table, rows: list[Row], ids: int, items: list[Any], values: list[Any], noun: str) -> list[Any]:
+    """For each sequence, the value of the row that names it, or None."""
+    index, strings, strays = IdIndex(items), as_strings(items), []
+    claims: dict[int, list[tuple[Row, Any]]] = defaultdict(list)
+    for row, value in zip(rows, values, strict=True):
+        if not (places := index(row.cells[ids])):
+            strays.append(row)
+        elif value != "":
+            claims[places[0]].append((row, value))
+    found: list[Any] = [None] * len(items)
+    for (row, value), *others in claims.values():
+        name, places = row.cells[ids], index(row.cells[ids])
+        if rival := next((other for other, given in others if given != value), None):
+            raise InputError(f"{table.at(rival)}: {name!r} has another {noun} on line {row.line}; keep one of them")
+        if len({strings[place] for place in places}) > 1 + len(others):
+            raise InputError(
+                f"{table.at(row)}: {len(places)} different sequences have the id {name!r}, so its {noun} is "
+                "ambiguous; give each its own id"
+            )
+        for place in places:
+            found[place] = value
+    if strays:
+        warnings.warn(
+            f"{len(strays):,} of {len(rows):,} ids in {table.name} match no sequence, from line {strays[0].line}: "
+            + examples([row.cells[ids] for row in strays]),
+            stacklevel=2,
+        )
+    return found
+
+
+def _id_column(table: Table, index: IdIndex) -> int:
+    def merit(column: int) -> tuple[int, bool]:
+        matched = {places[0] for row in table.rows if (places := index(row.cells[column]))}
+        return len(matched), heading(table.rows[0].cells[column]) in map(heading, ID_HEADINGS)
+
+    return max(range(table.width), key=merit)
+
+
+def _value_column(table: Table, ids: int, subject: Subject) -> int:
+    others = [column for column in range(table.width) if column != ids and any(r.cells[column] for r in table.rows)]
+    headings = {column: heading(table.rows[0].cells[column]) for column in others}
+    for accepted in [subject.noun], subject.headings:
+        if len(fitting := [column for column in others if headings[column] in accepted]) == 1:
+            return fitting[0]
+    if len(others) == 1:
+        return others[0]
+    raise InputError(
+        f"{table.at(table.rows[0])}: cannot tell which column of {table.rows[0].cells!r:.200} holds the "
+        f"{subject.noun}; {subject.remedy}"
+    )
+
+
+def _has_header(table: Table, index: IdIndex, ids: int, values: int, subject: Subject) -> bool:
+    """A first row with unfamiliar headings is reported as an id that matches nothing, so no row goes unseen."""
+    first = table.rows[0].cells
+    familiar = heading(first[ids]) in ("", *map(heading, ID_HEADINGS)) or heading(first[values]) in subject.headings
+    return familiar and not index(first[ids])
