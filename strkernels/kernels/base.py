@@ -1,7 +1,6 @@
 """What all sequence kernels share: the alphabet, and the step from a user's sequences to distinct strings."""
 
 import re
-from abc import abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
@@ -20,11 +19,25 @@ class SequenceKernel(TiledKernel):
     alphabet: str | None
     longest: ClassVar[int] = 50_000_000
     """Longer sequences are refused."""
-    _sorts_by_length: ClassVar[bool] = False
 
-    @abstractmethod
+    @property
+    def _sorts_by_length(self) -> bool:
+        return False
+
+    @property
+    def _fewest_letters(self) -> int:
+        return 1
+
     def _pack(self, strings: list[str]) -> Packed:
         """Encode strings that the alphabet has spelled."""
+        letters = self._alphabet.letters
+        return Packed.from_strings(strings, {letter: code for code, letter in enumerate(letters)} or None, len(letters))
+
+    def _matchable(self, items: Packed, dtype: type, unknown: float) -> np.ndarray:
+        """The codes of `_pack` as `dtype`, with `unknown` for letters outside the alphabet."""
+        codes = items.codes.astype(dtype)
+        codes[codes == (len(self._alphabet.letters) or -1)] = unknown
+        return codes
 
     @property
     def _alphabet(self) -> Alphabet:
@@ -36,8 +49,9 @@ class SequenceKernel(TiledKernel):
 
     def scorable(self, X: Any) -> np.ndarray:
         """Whether each sequence has anything that this kernel can compare."""
-        letters = re.compile(f"[{re.escape(self._alphabet.letters)}]" if self._alphabet.letters else ".")
-        return np.array([bool(letters.search(text)) for text in self._alphabet.spell(as_items(X))], bool)
+        letters = f"[{re.escape(self._alphabet.letters)}]" if self._alphabet.letters else "."
+        enough = re.compile(f"(?>.*?{letters}){{{self._fewest_letters}}}")
+        return np.array([bool(enough.match(text)) for text in self._alphabet.spell(as_items(X))], bool)
 
     def check_lengths(self, items: list[Any], strings: list[str]) -> None:
         if (length := max(map(len, strings), default=0)) > self.longest:

@@ -2,6 +2,7 @@
 
 import re
 import string
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -41,7 +42,7 @@ class Alphabet:
         """Each sequence in the one spelling that kernels see."""
         strings = as_strings(items)
         if self == TEXT:
-            return [" ".join(text.casefold().split()) for text in strings]
+            return [" ".join(unicodedata.normalize("NFC", text.casefold()).split()) for text in strings]
         if self not in (PROTEIN, DNA):
             filler = str.maketrans("", "", "".join(set(_GAPS + _SPACES) - set(self.letters)))
             return [text.upper().translate(filler) for text in strings]

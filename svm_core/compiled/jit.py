@@ -11,27 +11,24 @@ from typing import Any
 import numba
 from numba.core.codegen import get_host_cpu_features
 
-
-def _register_bytes() -> int:
-    """The vector width of numba's target, which is not always the host's. Arm's NEON has 16 bytes."""
-    features = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
-    return 64 if "+avx512bw" in features else 32 if "+avx2" in features else 16
-
-
+# numba's target is not always the host: NUMBA_CPU_NAME and NUMBA_CPU_FEATURES change it.
+FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+HARDWARE_BYTES = 64 if "+avx512bw" in FEATURES else 32 if "+avx2" in FEATURES else 16
 # LLVM splits vectors that are wider than the hardware's, so any machine can test every width.
-REGISTER_BYTES = int(os.environ.get("SVM_CORE_LANE_BYTES") or _register_bytes())
+REGISTER_BYTES = int(os.environ.get("SVM_CORE_LANE_BYTES") or HARDWARE_BYTES)
 
 
 @cache
 def _fingerprint(folder: Path) -> str:
     digest = hashlib.sha256(str(REGISTER_BYTES).encode())
-    for path in sorted([*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")]):
-        digest.update(path.read_bytes())
+    for path in sorted({*folder.glob("*.py"), *folder.parent.glob("*.py"), *Path(__file__).parent.glob("*.py")}):
+        if b"svm_core.compiled" in (source := path.read_bytes()) or path == Path(__file__):
+            digest.update(source)
     return digest.hexdigest()[:10]
 
 
 def compiled(function: Callable[..., Any]) -> Any:
-    """Compile `function` on first use. It may call compiled code from its own folder and from this one.
+    """Compile `function` on first use. It may call compiled code from its folder, the one above, and this one.
 
     numba watches only the function's own file, so the cache entry is named after all that it may call.
     """

@@ -54,6 +54,13 @@ def emit_shuffle(builder: Any, first: Any, second: Any, order: Sequence[int]) ->
     return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INDEX, len(order)), list(order)))
 
 
+def emit_concatenation(builder: Any, pieces: list[Any]) -> Any:
+    while len(pieces) > 1:
+        order = range(2 * pieces[0].type.count)
+        pieces = [emit_shuffle(builder, a, b, order) for a, b in zip(pieces[::2], pieces[1::2], strict=True)]
+    return pieces[0]
+
+
 def emit_call(builder: Any, name: str, *vectors: Any) -> Any:
     """Call the LLVM intrinsic `name` on vectors of one type."""
     vector = vectors[0].type
@@ -147,6 +154,15 @@ def splat(typing: Any, value: Any) -> Any:
 def where_greater(typing: Any, a: Lanes, b: Lanes, chosen: Lanes, otherwise: Lanes) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.select(emit_greater(builder, a.dtype, args[0], args[1]), args[2], args[3])
+
+    return chosen(a, a, chosen, chosen), emit
+
+
+@intrinsic
+def where_equal(typing: Any, a: Lanes, b: Lanes, chosen: Lanes, otherwise: Lanes) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        compare = builder.fcmp_ordered if isinstance(a.dtype, types.Float) else builder.icmp_signed
+        return builder.select(compare("==", args[0], args[1]), args[2], args[3])
 
     return chosen(a, a, chosen, chosen), emit
 

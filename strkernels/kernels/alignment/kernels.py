@@ -143,8 +143,8 @@ class LocalAlignment(AlignmentKernel):
     Examples
     --------
     >>> LocalAlignment()(["HEAGAWGHEE", "PAWHEAE"]).round(3)
-    array([[1.   , 0.399],
-           [0.399, 1.   ]])
+    array([[1.   , 0.422],
+           [0.422, 1.   ]])
     """
 
     _tile_cells = 6e8

@@ -8,7 +8,7 @@ Each takes the constants of a `Tier`, and runs in the arithmetic of their type.
 import numpy as np
 
 from strkernels.kernels.alignment.arithmetic import carried, cell, over_lanes, plus, shift_up, times
-from strkernels.kernels.alignment.profile import build_profile
+from strkernels.kernels.profile import build_profile
 from svm_core.compiled.jit import REGISTER_BYTES, compiled
 from svm_core.compiled.lanes import load, splat, store, width
 

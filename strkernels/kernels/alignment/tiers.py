@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from strkernels.kernels.alignment.profile import PIECE_BYTES
+from strkernels.kernels.profile import PIECE_BYTES
 
 LONGEST = 100_000
 MOST_LOG_WEIGHT = 1000

@@ -1,11 +1,11 @@
 """Sums of masked spectrum kernels, the engine of every k-mer kernel."""
 
-from collections.abc import Sequence
+from collections import Counter
 
 import numpy as np
 
+from strkernels.kernels.kmers.features import Features
 from strkernels.kernels.kmers.products import BYTE_VECTORS, add_by_blas, add_by_bytes, add_by_postings
-from strkernels.kernels.kmers.weights import Mask
 from strkernels.kernels.kmers.windows import Vocabulary, window_reader
 from strkernels.sequences.packed import Packed
 from svm_core.compiled.jit import compiled
@@ -17,23 +17,24 @@ _MOST_BYTE_FEATURES, _MOST_BLAS_FEATURES = 1 << 16, 1 << 12
 _FEWEST_DENSE_COLUMNS = 16
 
 
-def count_tile(
-    masks: Sequence[Mask], span: int, letters: int, rows: Packed, columns: Packed, triangular: bool
-) -> np.ndarray:
+def count_tile(features: Features, rows: Packed, columns: Packed, triangular: bool) -> np.ndarray:
     """Σ over masks of weight × Σ over masked k-mers of the product of their counts."""
-    read = window_reader(columns, span, letters)
+    masks, columns, (rows, share) = features.masks, features.whole(columns), features.facing(rows)
+    read = window_reader(columns, features.letters)
     row_windows, column_windows = read(rows), read(columns)
     products = float(rows.lengths.max()) * float(columns.lengths.max())
     whole = all(isinstance(mask.weight, int) for mask in masks)
-    narrow = whole and max(products, 1) * sum(abs(mask.weight) for mask in masks) < 2**31
+    # int32 may wrap on the way, since only the final sum has to fit.
+    heaviest = max(features.by_distance) if features.by_distance else sum(mask.weight for mask in masks)
+    narrow = whole and max(max(products, 1) * heaviest, *(abs(mask.weight) for mask in masks)) < 2**31
     tile = np.zeros((len(rows), len(columns)), np.int32 if narrow else np.float64)
     length, table = columns.lengths.mean(), np.empty((0, 0))
-    for kept, weight in masks:
-        vocabulary = Vocabulary(kept, column_windows.letters)
+    for mask in masks:
+        vocabulary = Vocabulary(mask, column_windows.letters, features.presence)
         across = vocabulary.learn(column_windows), columns.starts
         down, size = (vocabulary.number(row_windows), rows.starts), vocabulary.size
         density = length / size if len(columns) >= _FEWEST_DENSE_COLUMNS and size else 0
-        factor, done = tile.dtype.type(weight), 0
+        factor, done = tile.dtype.type(mask.weight), 0
         if density >= _BLAS_FROM and size <= _MOST_BLAS_FEATURES:
             add_by_blas(tile, down, across, size, factor, products < 2**24)
             continue
@@ -44,15 +45,30 @@ def count_tile(
             done = add_by_bytes(tile, down, across, table, factor, triangular)
         if done < len(columns):
             add_by_postings(tile, down, across, size, factor, triangular, done)
-    return tile
+    return tile if share == 1 else tile * share
 
 
-def count_selves(masks: Sequence[Mask], span: int, letters: int, items: Packed) -> np.ndarray:
-    windows, selves = window_reader(items, span, letters)(items), np.zeros(len(items))
-    for kept, weight in masks:
-        vocabulary = Vocabulary(kept, windows.letters)
-        selves += float(weight) * _squared_counts(vocabulary.learn(windows), vocabulary.size, windows.starts)
-    return selves
+def count_selves(features: Features, items: Packed) -> np.ndarray:
+    items = features.whole(items)
+    windows, selves = window_reader(items, features.letters)(items), np.zeros(len(items))
+    for mask in features.masks:
+        vocabulary = Vocabulary(mask, windows.letters, features.presence)
+        selves += float(mask.weight) * _squared_counts(vocabulary.learn(windows), vocabulary.size, windows.starts)
+    return selves / (1 + features.both_strands)
+
+
+def seconds_to_count(features: Features, rows: Packed, columns: Packed) -> float:
+    """A rough estimate for `count_tile`, to set beside other ways of filling the tile."""
+    row_letters, column_letters = len(rows.codes), len(columns.codes) * (1 + features.both_strands)
+    seconds = 0.0
+    for kept, masks in Counter(len(mask.kept) for mask in features.masks).items():
+        size = float(features.letters) ** kept
+        postings = row_letters * (6e-9 + 1.2e-9 * column_letters / size) + 9e-9 * column_letters
+        by_bytes = row_letters * len(columns) * 2e-11 + 4e-9 * column_letters if size <= _MOST_BYTE_FEATURES else np.inf
+        by_blas = len(rows) * len(columns) * size * 3e-11 + 3e-9 * (row_letters + column_letters)
+        density = column_letters / len(columns) / size
+        seconds += masks * (5e-5 + (by_blas if density >= _BLAS_FROM else min(postings, by_bytes)))
+    return seconds
 
 
 @compiled

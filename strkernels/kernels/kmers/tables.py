@@ -1,45 +1,91 @@
 """A k-mer model as summed feature weights, which score a sequence in time linear in its own length."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from functools import reduce
+from math import comb
 
 import numpy as np
+from scipy.linalg import hadamard
 
-from strkernels.kernels.kmers.weights import Mask
-from strkernels.kernels.kmers.windows import Vocabulary, window_reader
+from strkernels.kernels.kmers.features import Features, Mask
+from strkernels.kernels.kmers.weights import weights_by_hidden
+from strkernels.kernels.kmers.windows import DIRECT, Vocabulary, window_reader
 from strkernels.sequences.packed import Packed
 from svm_core.compiled.jit import compiled
 
-MOST_TABLE_BYTES = 1 << 29
+_MOST_BYTES = 1 << 29
 
 
-def table_bytes(masks: Sequence[Mask], letters: int, windows: int, outputs: int) -> int:
-    """About how much memory `WeightTables` would take."""
-    return sum(min(letters ** len(mask.kept) or windows, max(windows, 1 << 18)) for mask in masks) * (8 * outputs + 32)
+def _merges(features: Features, outputs: int) -> bool:
+    """Whether one table over all DNA windows can stand for the many masks."""
+    many = features.letters == 4 and features.by_distance is not None and len(features.masks) > 8
+    return many and 4**features.longest_span * 8 * (outputs + 3) <= _MOST_BYTES
+
+
+def tables_fit(features: Features, letters: int, outputs: int) -> bool:
+    """Whether the tables for sequences of so many `letters` in all would take a modest amount of memory."""
+    letters *= 1 + features.both_strands
+    rows = sum(min(features.letters ** len(mask.kept) or letters, max(letters, DIRECT)) for mask in features.masks)
+    return _merges(features, outputs) or rows * (8 * outputs + 24) <= _MOST_BYTES
+
+
+def mask_tables(features: Features, items: Packed, weights: np.ndarray) -> Iterator[tuple[Vocabulary, np.ndarray]]:
+    """For each mask and masked k-mer, Σ over `items` (given whole) of its count × the item's row of `weights`."""
+    windows = window_reader(items, features.letters)(items)
+    for mask in features.masks:
+        vocabulary = Vocabulary(mask, windows.letters, features.presence)
+        yield vocabulary, _table(vocabulary, vocabulary.learn(windows), items.starts, float(mask.weight) * weights)
 
 
 class WeightTables:
-    """For each mask and masked k-mer, Σ over `items` of its count × the item's row of `weights`."""
+    """The function X ↦ unnormalised K(X, items) @ weights."""
 
-    def __init__(self, masks: Sequence[Mask], span: int, letters: int, items: Packed, weights: np.ndarray) -> None:
-        self.outputs = weights.shape[1]
-        self._read = window_reader(items, span, letters)
-        windows, self._tables = self._read(items), []
-        for kept, weight in masks:
-            vocabulary = Vocabulary(kept, windows.letters)
-            numbers = vocabulary.learn(windows)
-            table = np.zeros((vocabulary.size + 1, self.outputs))
-            _spread(table, numbers, items.starts, float(weight) * weights)
-            table[-1] = 0
-            self._tables.append((vocabulary, table))
+    def __init__(self, features: Features, items: Packed, weights: np.ndarray) -> None:
+        self.outputs, self._features, items = weights.shape[1], features, features.whole(items)
+        self._read = window_reader(items, features.letters)
+        if not _merges(features, self.outputs):
+            self._tables = list(mask_tables(features, items, weights))
+            return
+        span = features.longest_span
+        vocabulary = Vocabulary(Mask(span, tuple(range(span)), 1), 4, direct=4**span)
+        table = _table(vocabulary, vocabulary.learn(self._read(items)), items.starts, weights)
+        _blur(table[:-1], span, weights_by_hidden(span, features.by_distance or []))
+        self._tables = [(vocabulary, table)]
 
-    def by_sequence(self, items: Packed) -> np.ndarray:
-        return self._summed(items, items.starts)
-
-    def _summed(self, items: Packed, starts: np.ndarray) -> np.ndarray:
-        windows, sums = self._read(items), np.zeros((len(starts) - 1, self.outputs))
+    def __call__(self, items: Packed) -> np.ndarray:
+        items, share = self._features.facing(items)
+        windows, sums = self._read(items), np.zeros((len(items), self.outputs))
         for vocabulary, table in self._tables:
-            _collect(sums, vocabulary.number(windows), starts, table)
-        return sums
+            _collect(sums, vocabulary.number(windows), items.starts, table)
+        return sums * share
+
+
+def _table(vocabulary: Vocabulary, numbers: np.ndarray, starts: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    table = np.zeros((vocabulary.size + 1, weights.shape[1]))
+    _spread(table, numbers, starts, weights)
+    table[-1] = 0
+    return table
+
+
+def _blur(table: np.ndarray, span: int, by_hidden: list[float]) -> None:
+    """Give each DNA window the weights of all others, by Hamming distance, in O(span × 4^span).
+
+    Weights by distance are a convolution under XOR, so the Walsh-Hadamard transform makes them a product. A
+    mask that hides h places keeps the frequencies that are 0 there, and multiplies them by 4^h.
+    """
+    zero_places = reduce(np.add.outer, [np.array([1, 0, 0, 0], np.uint8)] * span).ravel()
+    gains = [sum(weight * 4**h * comb(zeros, h) for h, weight in enumerate(by_hidden)) for zeros in range(span + 1)]
+    gain = (np.array(gains, float) / 4**span)[zero_places]
+    for output in range(table.shape[1]):
+        table[:, output] = _hadamard(gain * _hadamard(table[:, output], span), span)
+
+
+def _hadamard(values: np.ndarray, span: int) -> np.ndarray:
+    # Each product transforms the leading places and moves them to the end, so the order comes full circle.
+    for done in range(0, span, 3):
+        size = 4 ** min(3, span - done)
+        values = np.ascontiguousarray(values).reshape(size, -1).T @ hadamard(size, float)
+    return values.ravel()
 
 
 @compiled

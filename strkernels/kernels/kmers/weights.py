@@ -7,14 +7,8 @@ weights by distance can be turned into weights by mask (Kuksa, Huang and Pavlovi
 from collections.abc import Sequence
 from itertools import combinations
 from math import comb
-from typing import NamedTuple
 
-
-class Mask(NamedTuple):
-    """One spectrum kernel: it reads the `kept` places of each window, and counts `weight` times."""
-
-    kept: tuple[int, ...]
-    weight: float
+from strkernels.kernels.kmers.features import Mask
 
 
 def shared_neighbours(k: int, m: int, letters: int, distance: int) -> int:
@@ -38,10 +32,17 @@ def weights_by_hidden(k: int, by_distance: Sequence[float]) -> list[float]:
     return weights
 
 
-def mask_count(k: int, by_distance: Sequence[float]) -> int:
-    return sum(comb(k, hidden) for hidden, weight in enumerate(weights_by_hidden(k, by_distance)) if weight)
+def weights_by_distance(k: int, by_hidden: Sequence[float]) -> list[float]:
+    """The inverse of `weights_by_hidden`."""
+    return [sum(comb(k - d, i - d) * by_hidden[i] for i in range(d, len(by_hidden))) for d in range(len(by_hidden))]
 
 
-def masks_for(k: int, by_distance: Sequence[float]) -> list[Mask]:
-    weights = enumerate(weights_by_hidden(k, by_distance))
-    return [Mask(kept, weight) for hidden, weight in weights if weight for kept in combinations(range(k), k - hidden)]
+def mask_count(k: int, by_hidden: Sequence[float]) -> int:
+    return sum(comb(k, hidden) for hidden, weight in enumerate(by_hidden) if weight)
+
+
+def masks_for(k: int, by_hidden: Sequence[float]) -> list[Mask]:
+    weights = enumerate(by_hidden)
+    return [
+        Mask(k, kept, weight) for hidden, weight in weights if weight for kept in combinations(range(k), k - hidden)
+    ]

@@ -6,63 +6,73 @@ from functools import partial
 
 import numpy as np
 
+from strkernels.kernels.kmers.features import Mask
 from strkernels.sequences.packed import Packed
 from svm_core.compiled.jit import compiled
 
 # Up to here a table with a slot for every possible k-mer stays in cache, and beats hashing.
-_DIRECT = 1 << 18
+DIRECT = 1 << 18
 _EMPTY = np.uint32(0xFFFFFFFF)
 
 
 @dataclass(frozen=True)
 class Windows:
-    """The window that starts at each letter. It is `valid` if it fits its sequence and all its letters count."""
+    """The window that starts at each letter. `runs` says how many letters that count follow there, up to 255."""
 
     codes: np.ndarray
     starts: np.ndarray
-    valid: np.ndarray
+    runs: np.ndarray
     letters: int
 
     @classmethod
-    def of(cls, sequences: Packed, span: int, letters: int) -> "Windows":
+    def of(cls, sequences: Packed, letters: int) -> "Windows":
         """Codes from `letters` up count for nothing."""
-        codes = np.concatenate([sequences.codes, np.zeros(span, sequences.codes.dtype)])
-        return cls(codes, sequences.starts, _valid_windows(sequences.codes, sequences.starts, span, letters), letters)
+        codes = np.concatenate([sequences.codes, np.zeros(255, sequences.codes.dtype)])
+        return cls(codes, sequences.starts, _runs(sequences.codes, sequences.starts, letters), letters)
 
-    def digits(self, kept: Sequence[int], dtype: type[np.unsignedinteger], invalid: int = 0) -> np.ndarray:
+    def digits(self, span: int, kept: Sequence[int], dtype: type[np.unsignedinteger], invalid: int = 0) -> np.ndarray:
         """Each window's kept letters as the digits of one number, which `dtype` must be able to hold."""
-        return _digits(self.codes, self.valid, np.array(kept, np.intp), dtype(self.letters), dtype(invalid))
+        return _digits(self.codes, self.runs, span, np.array(kept, np.intp), dtype(self.letters), dtype(invalid))
 
 
 class Vocabulary:
-    """Numbers the masked k-mers from 0 to `size` − 1. Invalid windows get `size`, as may k-mers never learned."""
+    """Numbers the masked k-mers from 0 to `size` − 1.
 
-    def __init__(self, kept: Sequence[int], letters: int) -> None:
-        self.kept, self.size = kept, letters ** len(kept)
-        self._tables: list[tuple[np.ndarray, np.ndarray, int]] | None = None if self.size <= _DIRECT else []
+    Invalid windows get `size`, as may k-mers never learned. So, with `presence`, do repeats within a sequence.
+    """
+
+    def __init__(self, mask: Mask, letters: int, presence: bool = False, direct: int = DIRECT) -> None:
+        self.span, self.kept, self.presence, self.size = mask.span, mask.kept, presence, letters ** len(mask.kept)
+        self._tables: list[tuple[np.ndarray, np.ndarray, int]] | None = None if self.size <= direct else []
 
     def learn(self, windows: Windows) -> np.ndarray:
         """Take in these windows' k-mers, and number them. Call it once, first."""
-        return self._number(windows, learning=True)
+        return self._once(self.every(windows, learning=True), windows)
 
     def number(self, windows: Windows) -> np.ndarray:
-        return self._number(windows, learning=False)
+        return self._once(self.every(windows), windows)
 
-    def _number(self, windows: Windows, learning: bool) -> np.ndarray:
+    def _once(self, numbers: np.ndarray, windows: Windows) -> np.ndarray:
+        return _without_repeats(numbers, self.size, windows.starts) if self.presence else numbers
+
+    def every(self, windows: Windows, learning: bool = False) -> np.ndarray:
+        """The number of every window, repeats included."""
         if self._tables is None:
-            return windows.digits(self.kept, np.uint32, self.size)
+            return windows.digits(self.span, self.kept, np.uint32, self.size)
         # A k-mer too long for 64 bits is numbered in parts, each joined to the number of those before it.
         kept, numbers, size, part = self.kept, np.empty(0, np.uint32), 0, 0
         while kept:
             count = max(n for n in range(1, min(len(kept), 64) + 1) if (size + 1) * windows.letters**n < 2**64)
-            keys = windows.digits(kept[:count], np.uint32 if windows.letters ** len(self.kept) < 2**32 else np.uint64)
+            keys = windows.digits(
+                self.span, kept[:count], np.uint32 if windows.letters ** len(self.kept) < 2**32 else np.uint64
+            )
             if part:
                 keys += numbers * np.uint64(windows.letters**count)
             if learning:
                 slots = np.full(1 << (2 * len(keys) + 1).bit_length(), _EMPTY)
                 self._tables.append((slots, np.empty_like(keys), 0))
             slots, known, size = self._tables[part]
-            numbers, size = _look_up(slots, known, size, keys, windows.valid, learning)
+            numbers, size = _look_up(slots, known, size, keys, windows.runs >= self.span, learning)
             self._tables[part] = slots, known, size
             kept, part = kept[count:], part + 1
         self.size = size
@@ -70,23 +80,33 @@ class Vocabulary:
 
 
 @compiled
-def _valid_windows(codes: np.ndarray, starts: np.ndarray, span: int, letters: int) -> np.ndarray:
-    valid = np.empty(len(codes), np.bool_)
+def _runs(codes: np.ndarray, starts: np.ndarray, letters: int) -> np.ndarray:
+    runs = np.empty(len(codes), np.uint8)
     for sequence in range(len(starts) - 1):
         run = 0
         for at in range(starts[sequence + 1] - 1, starts[sequence] - 1, -1):
-            run = run + 1 if codes[at] < letters else 0
-            valid[at] = run >= span
-    return valid
+            run = run + 1 if codes[np.uintp(at)] < letters else 0
+            runs[np.uintp(at)] = min(run, 255)
+    return runs
+
+
+@compiled
+def _without_repeats(numbers: np.ndarray, size: int, starts: np.ndarray) -> np.ndarray:
+    last_seen = np.full(size + 1, -1, np.int32)
+    for sequence in range(len(starts) - 1):
+        for at in range(starts[sequence], starts[sequence + 1]):
+            number = numbers[at]
+            numbers[at], last_seen[number] = size if last_seen[number] == sequence else number, sequence
+    return numbers
 
 
 @compiled
 def _digits(
-    codes: np.ndarray, valid: np.ndarray, kept: np.ndarray, base: np.unsignedinteger, none: np.unsignedinteger
+    codes: np.ndarray, runs: np.ndarray, span: int, kept: np.ndarray, base: np.unsignedinteger, none: np.unsignedinteger
 ) -> np.ndarray:
-    keys = np.full(len(valid), base)
+    keys = np.full(len(runs), base)
     for start in range(0, len(keys), 2048):  # A stretch stays in cache while its digits are gathered.
-        part, usable = keys[start : start + 2048], valid[start : start + 2048]
+        part, usable = keys[start : start + 2048], runs[start : start + 2048]
         for i in range(len(part)):
             part[i] = 0
         for place in kept:
@@ -94,7 +114,7 @@ def _digits(
             for i in range(len(part)):
                 part[i] = part[i] * base + letters[i]
         for i in range(len(part)):
-            part[i] = part[i] if usable[i] else none
+            part[i] = part[i] if usable[i] >= np.uint8(span) else none
     return keys
 
 
@@ -126,19 +146,13 @@ class OpenAlphabet:
         self._present = np.unique(known.codes)
         self.letters = max(len(self._present), 1)
 
-    def recode(self, sequences: Packed) -> Packed:
+    def windows(self, sequences: Packed) -> Windows:
         places = np.searchsorted(self._present, sequences.codes)
-        found = np.append(self._present, 0)[places] == sequences.codes
-        codes = np.where(found & (places < len(self._present)), places, self.letters)
-        return Packed(codes.astype(np.uint8 if self.letters < 256 else np.uint32), sequences.starts)
+        found = np.searchsorted(self._present, sequences.codes, side="right") > places
+        codes = np.where(found, places, self.letters).astype(np.uint8 if self.letters < 256 else np.uint32)
+        return Windows.of(Packed(codes, sequences.starts), self.letters)
 
 
-def window_reader(known: Packed, span: int, letters: int) -> Callable[[Packed], Windows]:
+def window_reader(known: Packed, letters: int) -> Callable[[Packed], Windows]:
     """A function from sequences to their windows. `letters` is 0 for an open alphabet, which `known` then fixes."""
-    if letters:
-        return partial(Windows.of, span=span, letters=letters)
-    return partial(_open_windows, alphabet=OpenAlphabet(known), span=span)
-
-
-def _open_windows(sequences: Packed, alphabet: OpenAlphabet, span: int) -> Windows:
-    return Windows.of(alphabet.recode(sequences), span, alphabet.letters)
+    return partial(Windows.of, letters=letters) if letters else OpenAlphabet(known).windows

@@ -11,7 +11,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from svm_core.compiled.jit import compiled
-from svm_core.compiled.lanes import Lanes, emit_address, emit_shuffle, width
+from svm_core.compiled.lanes import Lanes, emit_address, emit_concatenation, emit_shuffle, width
 
 PIECE_BYTES = 16
 """Rows of a weight table are padded to a multiple of this: the span of a cheap shuffle on every machine."""
@@ -29,7 +29,7 @@ def _transpose(typing: Any, table: Any, rows: Any, letter: Any, profile: Any, of
             row = builder.load(emit_address(context, builder, rows, args[1], index(lane), index))
             address = emit_address(context, builder, table, args[0], builder.add(row, args[2]), piece_type)
             pieces.append(builder.load(address, align=1))
-        vectors = [_concatenate(builder, pieces[lane::piece]) for lane in range(piece)]
+        vectors = [emit_concatenation(builder, pieces[lane::piece]) for lane in range(piece)]
         # Interleaving vectors half a set apart, log2(piece) times over, transposes every piece at once.
         half = piece // 2
         low = [start + i + side for start in range(0, lanes, piece) for i in range(half) for side in (0, lanes)]
@@ -44,13 +44,6 @@ def _transpose(typing: Any, table: Any, rows: Any, letter: Any, profile: Any, of
             builder.store(vector, emit_address(context, builder, profile, args[3], at, vector.type), align=1)
 
     return types.void(table, rows, types.intp, profile, types.intp, types.intp), emit
-
-
-def _concatenate(builder: Any, pieces: list[Any]) -> Any:
-    while len(pieces) > 1:
-        order = range(2 * pieces[0].type.count)
-        pieces = [emit_shuffle(builder, a, b, order) for a, b in zip(pieces[::2], pieces[1::2], strict=True)]
-    return pieces[0]
 
 
 @compiled
