@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse, vstack
 
 
 def collect(X: Any) -> Any:
@@ -21,3 +21,12 @@ def count(items: Any) -> int:
 
 def take(items: Any, places: np.ndarray) -> Any:
     return items[places] if hasattr(items, "shape") else [items[place] for place in places.tolist()]
+
+
+def extend(items: Any, more: list[Any]) -> Any:
+    """`items` followed by single items of the same kind."""
+    if not more:
+        return items
+    if issparse(items):
+        return vstack([items, *(csr_array(row.reshape(1, -1)) for row in more)], format="csr")
+    return np.concatenate([items, more]) if isinstance(items, np.ndarray) else [*items, *more]

@@ -1,6 +1,5 @@
 """What support vector machines share: solving their problems, keeping the support, and scoring with it."""
 
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,33 +7,56 @@ import numpy as np
 from svm_core.errors import check_number
 from svm_core.estimators.base import KernelEstimator
 from svm_core.items import count, take
-from svm_core.solver.dual import Problem
-from svm_core.solver.machines import Machines, solve_all
+from svm_core.memory import Memory, budget
+from svm_core.solver.machines import Machines, Problems, solve_all
 from svm_core.solver.rows import PrecomputedRows, Rows
+from svm_core.solver.sources import rows_for
 
 
 class KernelMachine(KernelEstimator):
+    """Every machine has these once fitted.
+
+    Attributes
+    ----------
+    support_, support_vectors_, dual_coef_, intercept_, n_iter_
+        As in scikit-learn.
+    margin_ : ndarray of shape (machines,)
+        1 / ‖w‖, the distance in feature space from the boundary to the margin.
+    slacks_ : ndarray of shape (samples, machines)
+    objective_, duality_gap_, violation_ : ndarray of shape (machines,)
+        The dual objective (as a minimum), the primal less the dual, and the largest breach of optimality.
+    """
+
     tol: float
+    memory: Memory
     warm_start: bool = False
 
-    def _rows(self, X: Any, y: Any) -> Rows:
+    def _training_input(self, X: Any) -> Any:
         check_number("tol", self.tol)
-        self._fit_kernel(X, y)
+        if self.memory is not None:
+            budget(self.memory)
+        return super()._training_input(X)
+
+    def _rows(self, X: Any) -> Rows:
         if self._precomputed:
             return PrecomputedRows(X, known_finite=True)
-        return PrecomputedRows(self.kernel_(X, n_jobs=self.n_jobs))
+        return rows_for(self.kernel_, X, self.memory, n_jobs=self.n_jobs)
 
-    def _solve(self, X: Any, y: Any, problems: Sequence[Callable[[], Problem]], order: np.ndarray) -> None:
-        """Fit the kernel and the machines. Support vectors are kept in `order`."""
-        last = getattr(self, "_solved", None) if self.warm_start else None
+    def _solve(self, X: Any, y: Any, problems: Problems) -> Machines:
+        """Fit the kernel, then the machines."""
+        last = self._machines.coefficients if self.warm_start and hasattr(self, "_machines") else None
         start = last if last is not None and last.shape == (count(X), len(problems)) else None
-        self._keep(X, solve_all(self._rows(X, y), problems, start=start, tolerance=self.tol, n_jobs=self.n_jobs), order)
+        self._fit_kernel(X, y)
+        return solve_all(self._rows(X), problems, start=start, tolerance=self.tol, n_jobs=self.n_jobs)
 
-    def _keep(self, X: Any, machines: Machines, order: np.ndarray) -> None:
-        self._solved = machines.coefficients
+    def _keep(self, X: Any, machines: Machines, order: np.ndarray | None = None) -> None:
+        """Support vectors are kept in `order`, or in that of `X`."""
+        order = np.arange(count(X)) if order is None else order
+        self._machines: Machines = machines
         self.support_ = order[np.isin(order, machines.coefficients.indices)]
         self.intercept_, self.n_iter_ = machines.bias, machines.steps
         self.objective_, self.violation_ = machines.objective, machines.violation
+        self.margin_, self.duality_gap_ = machines.margin, machines.gap
         if self._precomputed:
             self.support_vectors_ = np.empty((0, 0))
         else:
@@ -42,9 +64,17 @@ class KernelMachine(KernelEstimator):
             self._expansion = self.kernel_.expansion(self.support_vectors_, self._coefficients)
 
     @property
+    def slacks_(self) -> np.ndarray:
+        return self._machines.slacks.toarray()
+
+    @property
+    def dual_coef_(self) -> np.ndarray:
+        return self._coefficients.T.toarray()
+
+    @property
     def _coefficients(self) -> Any:
         """Sparse, with a row for each support vector and a column for each machine."""
-        return self._solved.tocsr()[self.support_]
+        return self._machines.coefficients.tocsr()[self.support_]
 
     def _scores(self, X: Any) -> np.ndarray:
         X = self._query_input(X)

@@ -107,6 +107,11 @@ class VectorKernel(TiledKernel):
     def _selves(self, items: Any) -> np.ndarray:
         return self._curve(np.zeros(count(items)) if self._radial else _squares(items))
 
+    @property
+    def has_factors(self) -> bool:
+        """Whether `single_factors` applies."""
+        return self.kernel is None
+
     def single_factors(self, X: np.ndarray) -> tuple[np.ndarray, Callable[[np.ndarray, np.ndarray], np.ndarray]]:
         """Dense `X` as single-precision factors, and the kernel between two sets of them, for a solver's rows.
 
@@ -166,9 +171,9 @@ class Polynomial(VectorKernel):
 
     def _curve(self, values: np.ndarray) -> np.ndarray:
         values = np.ascontiguousarray(values)
-        if not _raise(values.reshape(-1), float(self.gamma), float(self.coef0), int(self.degree)):
-            if values.dtype == np.float64:
-                raise InputError(f"{self!r} overflows on this data: lower gamma or the degree")
+        finite = _raise(values.reshape(-1), float(self.gamma), float(self.coef0), int(self.degree))
+        if not finite and values.dtype == np.float64:
+            raise InputError(f"{self!r} overflows on this data: lower gamma or the degree")
         return values
 
 
@@ -238,6 +243,11 @@ class Exponential(VectorKernel):
     def takes_vectors(self) -> bool:  # type: ignore[override]
         return self.distance is None
 
+    @property
+    def has_factors(self) -> bool:
+        """Never: a root would magnify the rounding of small squares."""
+        return False
+
     def check(self) -> None:
         check_number("sigma", self.sigma)
         check_number("q", self.q, most=2)
@@ -277,7 +287,6 @@ class Exponential(VectorKernel):
         return self._curve(np.square(distances, out=distances))
 
     def _curve(self, values: np.ndarray) -> np.ndarray:
-        np.maximum(values, 0, out=values)
         values **= float(self.q) / 2
         values /= -(float(self.sigma) ** float(self.q))
         return np.exp(values, out=values)

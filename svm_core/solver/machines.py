@@ -1,18 +1,24 @@
 """Many binary machines on one kernel: each class against the rest, or each pair of classes."""
 
+import math
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from itertools import combinations
+from numbers import Real
 
 import numpy as np
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, hstack, issparse
 from sklearn.exceptions import ConvergenceWarning
 
+from svm_core.errors import check_number
 from svm_core.parallel import run_tasks
-from svm_core.solver.dual import Problem, feasible_start, solve
+from svm_core.solver.dual import Problem, Solution, feasible_start, solve
 from svm_core.solver.rows import Rows
+
+Problems = Sequence[Callable[[], Problem]]
+"""Problems are made when they are needed, to spare memory."""
 
 
 @dataclass(frozen=True)
@@ -21,10 +27,10 @@ class Machines:
 
     Attributes
     ----------
-    coefficients : sparse array of shape (kernel rows, machines)
+    coefficients, slacks : sparse array of shape (kernel rows, machines)
     scores : ndarray of shape (scored rows, machines)
         The decision function at the rows that were asked for.
-    bias, objective, violation, steps : ndarray of shape (machines,)
+    bias, objective, violation, steps, squared_norm, gap : ndarray of shape (machines,)
         As in `Solution`.
     """
 
@@ -34,6 +40,33 @@ class Machines:
     objective: np.ndarray
     violation: np.ndarray
     steps: np.ndarray
+    squared_norm: np.ndarray
+    gap: np.ndarray
+    slacks: csc_array
+
+    @classmethod
+    def of(cls, problem: Problem, solution: Solution, scored: np.ndarray | None = None) -> "Machines":
+        size, names = len(solution.scores), ("bias", "objective", "violation", "steps", "squared_norm", "gap")
+        return cls(
+            coefficients=_sparse_column(problem.rows, solution.values, size),
+            slacks=_sparse_column(problem.rows, solution.slacks, size),
+            scores=np.empty((0, 1)) if scored is None else solution.scores[scored, None],
+            **{name: np.array([getattr(solution, name)]) for name in names},
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Machines"]) -> "Machines":
+        """Machines on the same rows, side by side."""
+        if len(parts) == 1:
+            return parts[0]
+        groups = ([getattr(part, field.name) for part in parts] for field in fields(cls))
+        return cls(*(hstack(group, format="csc") if issparse(group[0]) else np.hstack(group) for group in groups))
+
+    @property
+    def margin(self) -> np.ndarray:
+        """1 / ‖w‖, the distance from each boundary to its margin. NaN where an indefinite kernel leaves none."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return 1 / np.sqrt(self.squared_norm)
 
 
 @dataclass(frozen=True)
@@ -41,6 +74,7 @@ class Labelled:
     """Training rows of a kernel, with a class number and a cost for each.
 
     If `balanced`, the two sides of each binary problem get equal total weight. Rows of weight 0 take no part.
+    `C` may be infinite, and `loss` is "hinge" or "squared_hinge".
     """
 
     rows: np.ndarray
@@ -48,6 +82,7 @@ class Labelled:
     weights: np.ndarray
     C: float
     balanced: bool = False
+    loss: str = "hinge"
 
     def against_rest(self, positive: int) -> Problem:
         return self._problem(self.weights > 0, positive)
@@ -59,19 +94,25 @@ class Labelled:
         side, weights = self.classes[used] == positive, self.weights[used]
         if self.balanced:
             weights = weights * weights.sum() / (2 * np.bincount(side, weights, 2)[side.astype(int)])
-        return Problem.classification(self.rows[used], side, self.C * weights)
+        return Problem.classification(self.rows[used], side, self.C * weights, self.loss)
 
     def one_against_rest(self, class_count: int) -> list[Callable[[], Problem]]:
-        """Two classes need one machine, for the second. Problems are made when solved, to spare memory."""
+        """Two classes need one machine, for the second."""
         return [partial(self.against_rest, number) for number in range(int(class_count == 2), class_count)]
 
     def one_against_one(self, class_count: int) -> list[Callable[[], Problem]]:
         return [partial(self.between, *pair) for pair in combinations(range(class_count), 2)]
 
 
+def check_cost(C: object) -> None:
+    """Require a number above 0. Infinity asks for the hard margin."""
+    if not (isinstance(C, Real) and math.inf == C):
+        check_number("C", C)
+
+
 def solve_all(
     kernel: Rows,
-    problems: Sequence[Callable[[], Problem]],
+    problems: Problems,
     *,
     scored: np.ndarray | None = None,
     start: csc_array | None = None,
@@ -79,29 +120,35 @@ def solve_all(
     n_jobs: int | None = None,
     report: Callable[[float], None] = lambda share: None,
 ) -> Machines:
-    """Solve the problems in parallel, each from its column of `start` if there is one."""
-    size = len(kernel.slots)
-    scores, figures = np.empty((0 if scored is None else len(scored), len(problems))), np.empty((4, len(problems)))
+    """Solve the problems, each from its column of `start` if there is one.
 
-    def run(number: int) -> tuple[np.ndarray, np.ndarray, bool]:
+    On a whole matrix they run in parallel. On a cache they take turns, and workers go to computing its rows.
+    """
+
+    def run(number: int) -> Machines:
         problem = problems[number]()
-        guess = None if start is None else feasible_start(problem, start[:, [number]].toarray()[problem.rows, 0])
-        solution = solve(kernel, problem, start=guess, tolerance=tolerance)
-        figures[:, number] = solution.bias, solution.objective, solution.violation, solution.steps
-        if scored is not None:
-            scores[:, number] = solution.scores[scored]
-        coefficients = np.bincount(problem.rows, solution.values, size)
-        return np.flatnonzero(coefficients), coefficients[coefficients != 0], solution.converged
+        guess = None if start is None else feasible_start(problem, column(start, number)[problem.rows])
+        return Machines.of(problem, solve(kernel, problem, start=guess, tolerance=tolerance), scored)
 
-    results = {}
-    for number, result in run_tasks(run, [(number,) for number in range(len(problems))], n_jobs, "shared memory"):
+    results, tasks = {}, [(number,) for number in range(len(problems))]
+    for number, result in run_tasks(run, tasks, 1 if kernel.batch else n_jobs, "shared memory"):
         results[number] = result
         report(len(results) / len(problems))
-    places, values, converged = zip(*(results[number] for number in range(len(problems))), strict=True)
-    bias, objective, violation, steps = figures
-    if not all(converged):
-        message = f"the solver stopped {violation.max():.2g} from optimal, above the tolerance of {tolerance:g}"
+    machines = Machines.joined([results[number] for number in range(len(problems))])
+    if not (worst := machines.violation.max()) < tolerance:
+        message = f"the solver stopped {worst:.2g} from optimal, above the tolerance of {tolerance:g}"
         warnings.warn(f"{message}: normalise the kernel, or lower C", ConvergenceWarning, stacklevel=2)
-    ends = np.cumsum([0, *map(len, places)])
-    coefficients = csc_array((np.concatenate(values), np.concatenate(places), ends), shape=(size, len(problems)))
-    return Machines(coefficients, scores, bias, objective, violation, steps.astype(int))
+    return machines
+
+
+def column(matrix: csc_array, number: int) -> np.ndarray:
+    """One machine's coefficients or slacks, with an entry for every kernel row."""
+    matrix = matrix.tocsc()
+    entries = slice(*matrix.indptr[number : number + 2])
+    return np.bincount(matrix.indices[entries], matrix.data[entries], matrix.shape[0]).astype(float, copy=False)
+
+
+def _sparse_column(rows: np.ndarray, values: np.ndarray, size: int) -> csc_array:
+    dense = np.bincount(rows, values, size)
+    places = np.flatnonzero(dense)
+    return csc_array((dense[places], places, [0, len(places)]), shape=(size, 1))

@@ -24,7 +24,8 @@ from svm_core.compiled.lanes import (
     width,
 )
 
-CONVERGED, PAUSED, NEEDS_ROWS, STALLED = range(4)
+CONVERGED, PAUSED, STALLED = range(3)
+WORKING_SET = 64
 # Curvature is floored at this, so that a flat or concave direction is followed to the edge of the box.
 _FLAT = 1e-12
 _MOST_LANES = 8
@@ -40,6 +41,18 @@ class Variables(NamedTuple):
     ridge: np.ndarray
     values: np.ndarray
 
+    def slopes(self, scores: np.ndarray) -> np.ndarray:
+        """How fast the objective falls as each variable rises."""
+        return self.target - scores[self.rows] - self.ridge * self.values
+
+    def bias(self, slopes: np.ndarray) -> float:
+        """The slope that free variables share, or failing those the middle of the range that bound ones allow."""
+        may_rise, may_fall = self.values < self.high, self.values > self.low
+        if (free := may_rise & may_fall).any():
+            return float(slopes[free].mean())
+        ends = [end(slopes[side]) for end, side in ((np.max, may_rise), (np.min, may_fall)) if side.any()]
+        return float(np.mean(ends)) if ends else 0.0
+
 
 @compiled
 def advance(
@@ -47,15 +60,15 @@ def advance(
     slots: np.ndarray,
     variables: Variables,
     scores: np.ndarray,
-    chosen: np.ndarray,
     tolerance: float,
     rounds: int,
-) -> tuple[int, int, int, float]:
-    """Run up to `rounds` rounds, and return why it stopped, the size of `chosen`, the steps and the violation.
+) -> tuple[int, int, float]:
+    """Run up to `rounds` rounds, and return why it stopped, the steps and the violation.
 
-    Kernel row r is matrix[slots[r]]. If one of `chosen` has slot −1 this returns, for the caller to fetch it.
+    Kernel row r is matrix[slots[r]], and every variable's row must be present.
     """
     rows, target, low, high, ridge, values = variables
+    chosen = np.empty(WORKING_SET, np.intp)
     room = len(chosen) + _MOST_LANES
     block, local = np.zeros((len(chosen), room)), np.zeros((_LOCAL_ROWS, room))
     places, changes = np.zeros((2, room), np.intp), np.zeros(room)
@@ -63,14 +76,12 @@ def advance(
     for number in range(rounds + 1):
         count, violation = _choose(variables, scores, chosen)
         if violation < tolerance:
-            return CONVERGED, count, steps, violation
+            return CONVERGED, steps, violation
         if number == rounds:
             break
         for t in range(count):
             v = chosen[t]
             places[0, t], places[1, t] = slots[rows[v]], rows[v]
-            if places[0, t] < 0:
-                return NEEDS_ROWS, count, steps, violation
             local[_VALUE, t], local[_LOW, t], local[_HIGH, t], local[_RIDGE, t] = values[v], low[v], high[v], ridge[v]
             local[_SLOPE, t] = target[v] - scores[rows[v]] - ridge[v] * values[v]
             local[_DIAGONAL, t] = matrix[places[0, t], rows[v]] + ridge[v]
@@ -82,9 +93,9 @@ def advance(
                 values[chosen[t]], places[0, moved], changes[moved] = local[_VALUE, t], places[0, t], change
                 moved += 1
         if moved == 0:
-            return STALLED, count, steps, violation
+            return STALLED, steps, violation
         add_rows(scores, matrix, places[0, :moved], changes[:moved])
-    return PAUSED, count, steps, violation
+    return PAUSED, steps, violation
 
 
 @compiled
