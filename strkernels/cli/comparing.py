@@ -1,0 +1,99 @@
+"""What `evaluate`, `benchmark` and `roc` share: the options that name methods, and the printed results."""
+
+import dataclasses
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cyclopts import Parameter
+
+from strkernels.cli.terminal import note, print_table
+from svm_core.errors import InputError
+
+if TYPE_CHECKING:
+    from strkernels.cli.options import Training
+    from strkernels.evaluation.methods import Method
+    from strkernels.evaluation.results import Evaluation
+
+
+@Parameter(name="*", group="Methods")
+@dataclass(frozen=True, kw_only=True)
+class Methods:
+    """
+    Parameters
+    ----------
+    kernel
+        An SVM on this kernel, such as "Mismatch(k=5, m=1)". Repeat it to compare several.
+    nearest
+        Nearest neighbour by this kernel; "SmithWaterman(normalize=False)" is the classic one. May be repeated.
+    scores
+        A table from another program, headed id, family and score or evalue. May be repeated.
+    tune
+        Choose C and each kernel's main parameter in inner folds.
+    grid
+        Values to tune over, such as C=1,10,100 or k=3,4,5, in place of the usual ones. May be repeated.
+    """
+
+    kernel: tuple[str, ...] = ()
+    nearest: tuple[str, ...] = ()
+    scores: tuple[Path, ...] = ()
+    tune: bool = False
+    grid: tuple[str, ...] = ()
+
+    def named(self) -> list["Method"]:
+        from strkernels.evaluation.methods import Method
+
+        return [Method(spec, "nearest") for spec in self.nearest] + [Method(spec) for spec in self.kernel]
+
+    def arguments(self, training: "Training") -> dict[str, Any]:
+        """The keywords that `evaluate` and `benchmark` have in common."""
+        tune = dict(map(_grid_entry, self.grid)) or self.tune
+        costs = {"C": training.C, "class_weight": training.weighting, "tune": tune}
+        return {"scores": self.scores, "alphabet": training.alphabet, "seed": training.seed, **costs}
+
+
+def _grid_entry(text: str) -> tuple[str, list[Any]]:
+    name, _, values = (part.strip() for part in text.partition("="))
+    if not name or not values:
+        raise InputError(f"cannot read the grid {text!r}: write it like C=1,10,100")
+    return name, [_grid_value(value.strip()) for value in values.split(",")]
+
+
+def _grid_value(text: str) -> Any:
+    for kind in int, float:
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return {"true": True, "false": False, "none": None}.get(text.lower(), text)
+
+
+def command_line(name: str, inputs: Sequence[Any], *groups: Any, **options: Any) -> str:
+    """A command that repeats this run, quoted for a shell."""
+    for group in groups:
+        options |= dataclasses.asdict(group)
+    return shlex.join(["strkernels", name, *map(str, inputs), *_words(options)])
+
+
+def _words(options: dict[str, Any]) -> Iterator[str]:
+    for name, given in options.items():
+        flag = f"--{name.replace('_', '-')}"
+        for value in given if isinstance(given, tuple) else [given]:
+            if value is True:
+                yield flag
+            elif value is not None and value is not False:
+                yield from [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
+
+
+def show(evaluation: "Evaluation", output: Path) -> None:
+    from strkernels.report.wording import METRIC_NAMES, findings, shown_metrics
+
+    metrics = shown_metrics(evaluation)
+    for line in (evaluation.design, *(f"note: {text}" for text in evaluation.notes)):
+        note(line)
+    rows = ([method.name, *(method.metrics[name] for name in metrics)] for method in evaluation.methods)
+    print_table(["Method", *(METRIC_NAMES[name] for name in metrics)], rows)
+    note(" ".join(findings(evaluation)))
+    note(f"The report is {output / 'report.html'}")

@@ -1,0 +1,72 @@
+"""`strkernels evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from strkernels.cli.comparing import Methods, command_line, show
+from strkernels.cli.labels import Labels
+from strkernels.cli.options import Input, Output, Resources, Training
+
+
+def evaluate(
+    *inputs: Input,
+    output: Output,
+    test: Annotated[tuple[Path, ...], Parameter(allow_leading_hyphen=True, consume_multiple=False)] = (),
+    folds: str | None = None,
+    groups: Path | None = None,
+    threshold: float | None = None,
+    methods: Methods = Methods(),
+    labels: Labels = Labels(),
+    training: Training = Training(),
+    resources: Resources = Resources(),
+) -> None:
+    """Compare methods by cross-validation or on a test set, and write a report.
+
+    With no method named, it compares the default SVM with a nearest-neighbour baseline.
+
+    Parameters
+    ----------
+    inputs
+        FASTA or Stockholm files, or folders of them; - is standard input.
+    output
+        The folder for the report, figures and tables.
+    test
+        A file or folder to test on, in place of cross-validation. Repeat the option for each.
+    folds
+        The number of folds (5), or a table of ids and fixed folds.
+    groups
+        A table of ids and groups that no fold may split, such as MMseqs2's cluster table.
+    threshold
+        Without --groups, sequences more alike than this share a fold: 0.35, or about 40% identity in proteins.
+        1 keeps only equal sequences together.
+    """
+    from strkernels.evaluation import cross_validation
+    from strkernels.evaluation.methods import alphabet_of
+    from strkernels.report.folder import check_folder
+    from strkernels.sequences.likeness import GROUPING_THRESHOLD
+
+    named = methods.named()
+    data, *held_out = labels.read_sets([inputs, test] if test else [inputs], training.alphabet or alphabet_of(named))
+    data.require_classes()
+    files = [file for part in (data, *held_out) for file in part.files]
+    check_folder(output, [*files, *methods.scores, groups, folds])
+    with resources.in_use() as progress:
+        evaluation = cross_validation.evaluate(
+            data.records,
+            data.labels,
+            named,
+            test=(held_out[0].records, held_out[0].labels) if held_out else None,
+            folds=int(folds) if folds and folds.removeprefix("-").isdecimal() else folds,
+            groups=groups,
+            threshold=GROUPING_THRESHOLD if threshold is None else threshold,
+            n_jobs=resources.jobs,
+            progress=progress,
+            **methods.arguments(training),
+        )
+        options = {"output": output, "test": test, "folds": folds, "groups": groups, "threshold": threshold}
+        progress("Writing the report", 0)
+        command = command_line("evaluate", inputs, methods, labels, training, **options)
+        evaluation.write(output, inputs=files, command=command)
+    show(evaluation, output)

@@ -1,0 +1,47 @@
+"""`strkernels roc`."""
+
+from typing import Any
+
+from strkernels.cli.comparing import command_line, show
+from strkernels.cli.options import Input, Output
+
+
+def roc(
+    scores: Input,
+    /,
+    *,
+    output: Output,
+    label_column: str | None = None,
+    score_column: tuple[str, ...] = (),
+    positive: str | None = None,
+    lower_is_better: bool = False,
+    seed: int = 0,
+) -> None:
+    """Analyse any table of labels and scores, and write a report.
+
+    Parameters
+    ----------
+    scores
+        A CSV, TSV or xlsx table; - is standard input. Columns headed method, family and id are used if present.
+    output
+        The folder for the report, figures and tables.
+    label_column
+        The column of true labels, by heading or by number from 1.
+    score_column
+        A column of scores; repeat it to compare several. Left out: the one headed score, or else all numeric ones.
+    positive
+        The label of positives, unless labels are 1 and 0, true and false, or the like.
+    lower_is_better
+        Low scores mean positive. This is implied for a column headed evalue or pvalue.
+    seed
+        The seed of the bootstrap.
+    """
+    from strkernels.evaluation.score_analysis import analyse_scores
+    from strkernels.report.folder import check_folder
+
+    check_folder(output, [scores])
+    options: dict[str, Any] = {"label_column": label_column, "positive": positive}
+    options |= {"lower_is_better": lower_is_better, "seed": seed}
+    evaluation = analyse_scores(scores, score_columns=score_column, **options)
+    evaluation.write(output, command=command_line("roc", [scores], output=output, score_column=score_column, **options))
+    show(evaluation, output)

@@ -1,0 +1,246 @@
+"""Comparing methods on labelled sequences, by grouped cross-validation or on a given test set."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from strkernels.evaluation.methods import Method, Methods, as_methods, baseline
+from strkernels.evaluation.overlap import checksum, closest_likeness, conflicting_duplicates, repeated_in_training
+from strkernels.evaluation.results import Evaluation, Likeness, MethodResult, Predictions, Ranking
+from strkernels.evaluation.runner import Run, Runner, choose_alphabet
+from strkernels.evaluation.score_tables import finite, read_outside
+from strkernels.evaluation.splits import Split, fold_splits, require_two_classes, testable
+from strkernels.evaluation.statistics import add_statistics
+from strkernels.files.labels import FOLD, GROUP, Subject, examples, look_up
+from strkernels.files.text import Source
+from strkernels.sequences.folds import assign_folds
+from strkernels.sequences.likeness import GROUPING_THRESHOLD
+from strkernels.sequences.records import as_ids, as_items, as_strings
+from svm_core.errors import InputError, check_number, check_whole
+from svm_core.gram.batch import distinct
+from svm_core.parallel import Progress
+
+FOLDS = 5
+PerSequence = Source | Sequence[Any] | np.ndarray
+
+
+@dataclass
+class _Design:
+    """How sequences are held out, in a sentence and as splits."""
+
+    text: str
+    splits: list[Split]
+    folds: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def evaluate(
+    sequences: Any,
+    labels: Any,
+    methods: Methods | None = None,
+    *,
+    test: tuple[Any, Any] | None = None,
+    folds: int | PerSequence | None = None,
+    groups: PerSequence | None = None,
+    threshold: float = GROUPING_THRESHOLD,
+    scores: Source | Sequence[Source] = (),
+    alphabet: str | None = None,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+    **defaults: Any,
+) -> Evaluation:
+    """Compare methods by cross-validation that keeps similar sequences together, or on a test set.
+
+    Parameters
+    ----------
+    sequences, labels : lists
+        Labels are compared as text.
+    methods : list of Method, Kernel or str, optional
+        Left out: a nearest-neighbour baseline, and an SVM on the default kernel.
+    test : (sequences, labels), optional
+        Train once on `sequences`, and test on these.
+    folds : int, list or path, optional
+        The number of folds (5), or each sequence's fold, or a table of ids and folds.
+    groups : list or path, optional
+        Each sequence's group, or a table of them such as MMseqs2's clusters. No group is split between folds.
+    threshold : float
+        Without `groups`, sequences more alike than this, from 0 to 1, form a group. 1 joins equal ones only.
+    scores : path or list of paths
+        Tables headed id, family and score, from other programs, which join the comparison.
+    alphabet, seed, n_jobs, progress
+        As elsewhere.
+    **defaults
+        `C`, `class_weight` or `tune`, to be set in every method.
+
+    Examples
+    --------
+    >>> from strkernels import demo_families
+    >>> data = demo_families()
+    >>> result = evaluate(data.records[::8], data.labels[::8], ["Spectrum(k=2)"])
+    >>> result["SVM Spectrum(k=2)"].metrics["roc"] > 0.8
+    True
+    """
+    check_number("threshold", threshold, most=1)
+    check_whole("seed", seed, least=0)
+    if test is not None and folds is not None:
+        raise InputError("give a test set or folds, not both")
+    items, labels = _labelled(sequences, labels)
+    training_count, chosen = len(items), as_methods(methods or [])
+    letters = choose_alphabet(alphabet, chosen, items)
+    if len(set(labels)) < 2:
+        raise InputError(f"every sequence has the label {labels[0]!r}, and two classes or more are needed")
+    if test is not None:
+        test_items, test_labels = _labelled(*test)
+        items, labels = items + test_items, labels + test_labels
+    chosen = [replace(method, **defaults) for method in chosen or [baseline(letters), Method()]]
+    runner = Runner(items, chosen, letters, seed=seed, n_jobs=n_jobs, progress=progress)
+    names = sorted(set(labels))
+    classes = distinct(names + labels)[1][len(names) :]
+    outside = read_outside(scores, items, names, [method.title for method in runner.methods])
+    fixed = None if folds is None or isinstance(folds, int | np.integer) else _per_sequence(folds, items, FOLD)
+    if fixed is None and folds is not None:
+        check_whole("folds", folds, least=2, most=len(items))
+    units = runner.groups(threshold) if groups is None else distinct(_per_sequence(groups, items, GROUP))[1]
+    if test is not None:
+        design = _test_design(training_count, classes)
+    elif fixed is not None:
+        design = _fixed_design(fixed, classes)
+    else:
+        kept = f"sequences more alike than {threshold:g}" if groups is None else "the given groups"
+        design = _grouped_design(
+            runner, classes, units, names, folds if isinstance(folds, int | np.integer) else FOLDS, kept
+        )
+    splits = design.splits
+    require_two_classes(splits, names)
+    templates, notes = _templates(splits, names), design.notes + _split_notes(runner.strings, splits, names)
+    likeness = Likeness(repr(runner.likeness), closest_likeness(runner.cache.raw(runner.likeness), splits))
+    results = [_result(run, splits, names, templates) for run in runner.run(splits, units, labels)]
+    for table in outside:
+        matrix = np.column_stack([table.by_family[name][templates[0].places] for name in names])
+        results.append(replace(table.result(templates, notes), predictions=_predictions(matrix, splits, names)))
+    settings = {"alphabet": letters.name, "seed": seed, "splits": len(splits)}
+    evaluation = Evaluation(
+        f"{len(items):,} sequences in {len(names):,} classes",
+        design.text,
+        runner.ids,
+        results,
+        settings | {"threshold": threshold, "data_sha256": checksum(runner.ids, runner.strings, labels)},
+        notes + runner.notes,
+        files=[
+            given for given in (groups, folds, *(own.source for own in outside)) if isinstance(given, str | os.PathLike)
+        ],
+        folds=design.folds,
+        conflicts=conflicting_duplicates(runner.strings, runner.ids, labels),
+        likeness=likeness,
+        heat_map=runner.heat_map,
+    )
+    if conflicts := evaluation.conflicts:
+        evaluation.notes.append(
+            f"Sequences that occur under conflicting labels ({len(conflicts):,}): {examples(conflicts)}."
+        )
+    return add_statistics(evaluation, _resampling_units(units, classes, runner.strings), seed)
+
+
+def _labelled(sequences: Any, labels: Any) -> tuple[list[Any], list[str]]:
+    items = as_items(sequences)
+    as_strings(items)
+    if isinstance(labels, str) or np.ndim(labels) != 1 or len(labels) != len(items) or not items:
+        raise InputError(f"{len(items)} sequences need a flat list of as many labels, and there must be some")
+    if missing := [place for place, label in enumerate(labels) if label is None or label != label or label == ""]:
+        raise InputError(f"label {missing[0]} is missing: give every sequence a label")
+    return items, list(map(str, labels))
+
+
+def _per_sequence(given: PerSequence, items: list[Any], subject: Subject) -> list[str]:
+    if not isinstance(given, str | os.PathLike):
+        if np.ndim(given) != 1 or len(given) != len(items):
+            raise InputError(f"{subject.noun}s must give one value for each of the {len(items)} sequences")
+        return list(map(str, given))
+    values = look_up(given, items, subject)
+    if missing := [name for name, value in zip(as_ids(items), values, strict=True) if not value]:
+        raise InputError(
+            f"{os.fspath(given)} gives no {subject.noun} to {len(missing):,} of {len(items):,} sequences: "
+            f"{examples(missing)}. Add a row for each"
+        )
+    return values
+
+
+def _test_design(training_count: int, classes: np.ndarray) -> _Design:
+    training, test = np.split(np.arange(len(classes)), [training_count])
+    text = f"Each method was trained on {len(training):,} sequences, and tested on {len(test):,} others."
+    return _Design(text, [Split("the training set", training, test, classes, int(classes.max()) + 1)])
+
+
+def _fixed_design(folds: list[str], classes: np.ndarray) -> _Design:
+    splits = fold_splits(folds, np.arange(len(classes)), classes)
+    return _Design(f"Cross-validation in the {len(splits)} given folds.", splits, folds)
+
+
+def _grouped_design(
+    runner: Runner, classes: np.ndarray, groups: np.ndarray, names: list[str], count: int | np.integer, kept: str
+) -> _Design:
+    folds = assign_folds(classes, groups, runner.strings, int(count), runner.seed)
+    splits, notes = fold_splits(folds.numbers + 1, np.arange(len(classes)), classes), []
+    if len(splits) < count:
+        notes.append(f"The sequences form too few groups for {count} folds, so there are {len(splits)}.")
+    if len(folds.split_within):
+        notes.append(
+            "These classes are each one group of close relatives, and were split within it, so their figures hold "
+            f"only for relatives as close: {examples([names[number] for number in folds.split_within], 20)}."
+        )
+    text = f"Cross-validation in {len(splits)} folds, with {kept} kept in one fold ({groups.max() + 1:,} groups)."
+    return _Design(text, splits, list(map(str, folds.numbers + 1)), notes)
+
+
+def _split_notes(strings: list[str], splits: list[Split], names: list[str]) -> list[str]:
+    notes, tested = [], np.concatenate([split.classes[split.test] for split in splits])
+    if len(untaught := np.setdiff1d(tested, testable(splits))):
+        notes.append(
+            "These classes have no training member when they are tested, so they get no figures, and their "
+            f"{np.isin(tested, untaught).sum():,} sequences serve as negatives only and are left out of the "
+            f"accuracy: {examples([names[number] for number in untaught], 20)}."
+        )
+    if untested := [names[number] for number in np.setdiff1d(np.arange(len(names)), tested)]:
+        notes.append(f"These classes have no test sequence, so they get no figures: {examples(untested, 20)}.")
+    if repeats := sum(int(found.sum()) for found in repeated_in_training(strings, splits)):
+        notes.append(
+            f"{repeats:,} of {len(tested):,} test sequences also occur in training, which flatters every method."
+        )
+    return notes
+
+
+def _templates(splits: list[Split], names: list[str]) -> list[Ranking]:
+    """A ranking without scores for each class that can be judged, over the test places in input order."""
+    places = np.sort(np.concatenate([split.test for split in splits]))
+    truth, numbers = splits[0].classes[places], testable(splits)
+    if not len(numbers) or len(set(truth)) < 2:
+        raise InputError(
+            f"the test sequences have the labels {examples([names[number] for number in np.unique(truth)])}, and ROC "
+            "needs two or more, of which one is also a training label. Without a label option, test files must "
+            "be named as the training files are"
+        )
+    return [Ranking(names[number], places, truth == number, np.empty(0)) for number in numbers]
+
+
+def _result(run: Run, splits: list[Split], names: list[str], templates: list[Ranking]) -> MethodResult:
+    pooled = np.concatenate(run.scores)[np.argsort(np.concatenate([split.test for split in splits]))]
+    columns = zip(templates, testable(splits), strict=True)
+    rankings = [replace(template, scores=finite(pooled[:, number])) for template, number in columns]
+    return run.result(rankings, _predictions(pooled, splits, names))
+
+
+def _predictions(scores: np.ndarray, splits: list[Split], names: list[str]) -> Predictions:
+    places = np.sort(np.concatenate([split.test for split in splits]))
+    truth, tied = splits[0].classes[places], (scores == scores.max(axis=1, keepdims=True)).sum(axis=1) > 1
+    judged = np.isin(truth, testable(splits))
+    return Predictions(names, places[judged], truth[judged], np.where(tied, len(names), scores.argmax(axis=1))[judged])
+
+
+def _resampling_units(groups: np.ndarray, classes: np.ndarray, strings: list[str]) -> np.ndarray:
+    """Groups, except in a class that is all one group, where resampling it whole would show no spread."""
+    pairs = np.unique(np.stack([classes, groups]), axis=1)
+    return np.where((np.bincount(pairs[0]) == 1)[classes], groups.max() + 1 + distinct(strings)[1], groups)

@@ -1,0 +1,138 @@
+"""The folder that an evaluation writes: the report, its figures, and the tables behind them."""
+
+import hashlib
+import json
+import os
+import platform
+from collections.abc import Iterable, Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from strkernels.evaluation.results import FAMILY_METRICS, Evaluation
+from strkernels.files.output import new_folder, refuse_overwriting, write_table
+from strkernels.files.text import Source
+from strkernels.report.curves import corners, families_above, mean_curve
+
+Rows = Iterator[tuple[Any, ...]]
+_PACKAGES = ("strkernels-svm", "numpy", "scipy", "numba", "scikit-learn", "biopython")
+
+
+def check_folder(folder: Source, inputs: Iterable[Source | None]) -> None:
+    """Fail now, before long work, if the report could not be written, or would replace one of `inputs`."""
+    inputs = list(inputs)
+    for name in ("report.html", "summary.json", *_TABLES):
+        refuse_overwriting(Path(folder, name), inputs)
+    with new_folder(folder):
+        pass
+
+
+def write_report(evaluation: Evaluation, folder: Source, inputs: list[Source], command: str | None) -> None:
+    from strkernels.report.figures import save_figures
+    from strkernels.report.page import render
+
+    check_folder(folder, inputs)
+    summary = _summary(evaluation, inputs, command)
+    with new_folder(folder) as draft:
+        for name, (header, rows) in _TABLES.items():
+            if next(rows(evaluation), None):
+                write_table(draft / name, header, rows(evaluation))
+        (draft / "summary.json").write_text(json.dumps(summary, indent=2, default=_plain) + "\n")
+        page = render(evaluation, save_figures(evaluation, draft / "figures"), draft / "figures", summary)
+        (draft / "report.html").write_text(page, encoding="utf-8", errors="replace")
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else repr(value)
+
+
+def _summary(evaluation: Evaluation, inputs: list[Source], command: str | None) -> dict[str, Any]:
+    return {
+        "title": evaluation.title,
+        "design": evaluation.design,
+        "methods": [
+            {"name": own.name, **own.metrics, "seconds": round(own.seconds, 3), "intervals": own.intervals}
+            | {"families": len(own.rankings), "settings": own.settings}
+            for own in evaluation.methods
+        ],
+        "comparisons": [test._asdict() for test in evaluation.comparisons],
+        "statistics": evaluation.statistics,
+        "notes": evaluation.notes,
+        "conflicts": evaluation.conflicts,
+        "likeness": _likeness(evaluation),
+        "command": command,
+        "seed": evaluation.settings["seed"],
+        "settings": evaluation.settings,
+        "versions": {name: version(name) for name in _PACKAGES} | {"python": platform.python_version()},
+        "inputs": [{"path": path, "sha256": _checksum(path)} for path in dict.fromkeys(map(os.fspath, inputs))],
+    }
+
+
+def _likeness(evaluation: Evaluation) -> dict[str, Any] | None:
+    if evaluation.likeness is None:
+        return None
+    kernel, closest = evaluation.likeness
+    return {"kernel": kernel, "median": float(np.median(closest)), "greatest": float(closest.max())}
+
+
+def _checksum(path: str) -> str | None:
+    if path == "-" or not Path(path).is_file():
+        return None
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _scores(evaluation: Evaluation) -> Rows:
+    """In full precision, so that the table gives the same ties and figures again."""
+    for method in evaluation.methods:
+        for own in method.rankings:
+            for place, flag, score in zip(own.places.tolist(), own.positive.tolist(), own.scores.tolist(), strict=True):
+                yield method.name, own.family, evaluation.ids[place], int(flag), repr(score)
+
+
+def _families(evaluation: Evaluation) -> Rows:
+    for method in evaluation.methods:
+        for own in method.rankings:
+            yield method.name, own.family, *map(repr, own.metrics.values()), own.positives, own.negatives
+
+
+def _curves(evaluation: Evaluation) -> Rows:
+    for method in evaluation.methods:
+        for ranking in method.rankings:
+            yield from ((method.name, ranking.family, *point) for point in zip(*corners(ranking), strict=True))
+
+
+def _mean_curves(evaluation: Evaluation) -> Rows:
+    for method in evaluation.methods:
+        yield from ((method.name, *point) for point in zip(*mean_curve(method), strict=True))
+
+
+def _families_above(evaluation: Evaluation) -> Rows:
+    for method in evaluation.methods:
+        for metric in "roc", "roc50":
+            yield from ((method.name, metric, *point) for point in zip(*families_above(method, metric), strict=True))
+
+
+def _confusion(evaluation: Evaluation) -> Rows:
+    for method in evaluation.methods:
+        if method.predictions is not None:
+            counts, names = method.predictions.confusion, [*method.predictions.classes, ""]
+            for row, column in np.argwhere(counts):
+                yield method.name, names[row], names[column], counts[row, column]
+
+
+def _folds(evaluation: Evaluation) -> Rows:
+    return zip(evaluation.ids, evaluation.folds, strict=False)
+
+
+_TABLES = {
+    "scores.tsv": (("method", "family", "id", "positive", "score"), _scores),
+    "families.tsv": (("method", "family", *FAMILY_METRICS, "positives", "negatives"), _families),
+    "curves.tsv": (("method", "family", "fpr", "tpr", "threshold"), _curves),
+    "mean-curves.tsv": (("method", "fpr", "tpr"), _mean_curves),
+    "families-above.tsv": (("method", "metric", "value", "families"), _families_above),
+    "confusion.tsv": (("method", "true", "predicted", "count"), _confusion),
+    "test-folds.tsv": (("id", "fold"), _folds),
+}
