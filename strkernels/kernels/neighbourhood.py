@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from strkernels.files.fasta import read_fasta
 from strkernels.kernels.alignment.kernels import SmithWaterman
 from strkernels.sequences.alphabets import PROTEIN, is_nucleotides
-from strkernels.sequences.records import as_items
+from strkernels.sequences.records import as_items, as_strings
 from svm_core.errors import InputError, check_choice, check_number, check_whole
 from svm_core.gram.batch import distinct
 from svm_core.gram.normalization import normalize_in_place
@@ -77,7 +77,7 @@ class Neighbourhood(Kernel):
         self, kernel: Kernel, unlabelled: Any, *, evalue: float = 0.05, most: int = 10, normalize: bool = True
     ) -> None:
         self.kernel = kernel
-        self.unlabelled = unlabelled
+        self.unlabelled = _plain(unlabelled)
         self.evalue = evalue
         self.most = most
         self.normalize = normalize
@@ -107,8 +107,6 @@ class Neighbourhood(Kernel):
     def fit(self, X: Any, y: Any = None, *, n_jobs: int | None = None) -> Self:
         """Keep the unlabelled sequences, and the neighbours and own values of `X`, which every prediction needs."""
         self.check()
-        if not _is_path(self.unlabelled):
-            self.unlabelled = _proteins(self.unlabelled)  # A model file holds strings, but not records.
         self.kernel.fit(X, y, n_jobs=n_jobs)
         self.search_: tuple[Any, ...] | None = None
         pool, queries = self._pool(), _proteins(X)
@@ -205,6 +203,13 @@ class Neighbourhood(Kernel):
 
 def _is_path(source: Any) -> bool:
     return isinstance(source, str | os.PathLike)
+
+
+def _plain(source: Any) -> Any:
+    """A path or a list of strings, which a model file can hold. `clone` needs such a one back as it came."""
+    if _is_path(source) or (isinstance(source, list) and all(type(item) is str for item in source)):
+        return source
+    return as_strings(as_items(source))
 
 
 def _proteins(X: Any) -> list[str]:
