@@ -68,13 +68,17 @@ class KernelEstimator(BaseEstimator):
         return collect(X)
 
 
-def check_targets(X: Any, y: Any) -> np.ndarray:
+def check_target_count(X: Any, y: Any) -> np.ndarray:
     if y is None:
         raise InputError("fitting requires y to be passed, but the target y is None")
     y = column_or_1d(y, warn=True)
     if len(y) != count(X):
         raise InputError(f"there are {count(X)} samples but {len(y)} labels")
-    return check_array(y, ensure_2d=False, dtype=None, input_name="y")
+    return y
+
+
+def check_targets(X: Any, y: Any) -> np.ndarray:
+    return check_array(check_target_count(X, y), ensure_2d=False, dtype=None, input_name="y")
 
 
 def encode_classes(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:

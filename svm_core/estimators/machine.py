@@ -77,7 +77,9 @@ class KernelMachine(KernelEstimator):
         return self._machines.coefficients.tocsr()[self.support_]
 
     def _scores(self, X: Any) -> np.ndarray:
-        X = self._query_input(X)
+        return self._scores_of_checked(self._query_input(X))
+
+    def _scores_of_checked(self, X: Any) -> np.ndarray:
         if self._precomputed:
             return X[:, self.support_] @ self._coefficients + self.intercept_
         return self._expansion(X, n_jobs=self.n_jobs) + self.intercept_
