@@ -1,24 +1,79 @@
-"""Saving and loading a classifier: which types its file may hold."""
+"""Saving and loading a classifier: which types its file may hold, and what must be given again."""
 
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import svm_core
+from strkernels.classifier import given_again
 from strkernels.classifier.classifier import SequenceClassifier
+from strkernels.classifier.consistency import check_contents
 from strkernels.classifier.model_file import read_model, write_model
 from strkernels.classifier.parts import saved_parts
 from strkernels.files.text import Source
-from strkernels.kernels.expressions import kernel_classes
+from strkernels.kernels.expressions import kernel_class, parse_kernel
+from strkernels.kernels.function_files import load_function
 from svm_core.errors import InputError
 
+Function = Callable[..., Any] | str
 
-def _saved_types() -> dict[str, type]:
-    return {**kernel_classes(), **{kind.__name__.lower(): kind for kind in saved_parts()}}
+
+def _saved_type(name: str) -> type | None:
+    if name.startswith("svm_core."):
+        return kernel_class(name.removeprefix("svm_core."), (svm_core,))
+    return next((kind for kind in saved_parts() if kind.__name__ == name), None) or kernel_class(name)
 
 
 def save(model: SequenceClassifier, path: Source) -> None:
-    write_model(model, path, _saved_types())
+    write_model({"classifier": model, "witnesses": given_again.witnesses(model)}, path, _saved_type)
 
 
-def load(path: Source) -> SequenceClassifier:
-    """Open a model that `SequenceClassifier.save` wrote. No code in the file is ever run."""
-    model = read_model(path, _saved_types())
-    if not isinstance(model, SequenceClassifier) or not hasattr(model, "training_"):
-        raise InputError(f"{path} is damaged: it holds no trained classifier")
+def load(
+    path: Source,
+    function: Function | Sequence[Function] | None = None,
+    *,
+    matrix: Source | Sequence[Source] | None = None,
+    kernel: str | Sequence[str] | None = None,
+) -> SequenceClassifier:
+    """Open a model that `SequenceClassifier.save` wrote. No code that the file holds or names is ever run.
+
+    A model that lacks its function or matrix opens, and says what it needs when it is asked to score.
+
+    Parameters
+    ----------
+    path : path
+    function : callable or "file.py:function", or a list of them in any order
+        The function that the model was trained with. One that gives other values is refused.
+    matrix : path, or a list of them in the kernel's order
+        For a `Precomputed` kernel: the new sequences against the training set.
+    kernel : str or list of str
+        As the command's ``--kernel``: expressions to take the functions and matrices from.
+
+    Examples
+    --------
+    >>> import tempfile, strkernels as sk
+    >>> shared = lambda a, b: len(set(a) & set(b))
+    >>> model = sk.SequenceClassifier(sk.Similarity(shared), calibrate=False).fit(["MKV", "WHY"], ["a", "b"])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     model.save(f"{folder}/model")
+    ...     sk.load(f"{folder}/model", function=shared).predict(["MKL"]).tolist()
+    ['a']
+    """
+    contents = read_model(path, _saved_type, check_contents)
+    model, matrices = contents["classifier"], _listed(matrix)
+    functions = [load_function(each) if isinstance(each, str) else each for each in _listed(function)]
+    for expression in _listed(kernel):
+        given = parse_kernel(expression)
+        functions += given_again.functions_of(given)
+        matrices += given_again.matrices_of(given)
+        if not given_again.kernel_files(given):
+            raise InputError(f"a model keeps its kernel, here {model.kernel_!r}: give only a function or a matrix")
+    given_again.give_functions(model, contents["witnesses"], functions)
+    given_again.give_matrices(model.kernel_, matrices)
     return model
+
+
+def _listed(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Sequence) and not isinstance(given, str | os.PathLike) else [given]

@@ -17,6 +17,7 @@ def classify(
     /,
     *inputs: Input,
     output: OptionalOutput = None,
+    kernel: list[str] | None = None,
     outsider_rate: float = 0.05,
     fdr: float | None = None,
     top: int = 1,
@@ -34,6 +35,8 @@ def classify(
         FASTA files, or folders of them; - is standard input.
     output
         The table to write, in place of standard output.
+    kernel
+        What a model cannot hold: its FILE.py:FUNCTION, or the matrix of these sequences against its training set.
     outsider_rate
         The share of sequences from none of the classes that may get a label.
     fdr
@@ -46,11 +49,14 @@ def classify(
         A folder in which to write one FASTA file for each class.
     """
     from strkernels.classifier.batch_run import classify_files
+    from strkernels.classifier.given_again import kernel_files, require_complete
     from strkernels.classifier.saving import load
     from strkernels.files.output import refuse_overwriting
 
     refuse_overwriting(output, [model])
-    classifier = load(model).set_params(n_jobs=resources.jobs)
+    classifier = load(model, kernel=kernel).set_params(n_jobs=resources.jobs)
+    refuse_overwriting(output, kernel_files(classifier.kernel_))
+    require_complete(classifier.kernel_)
     with resources.in_use() as progress:
         tally = classify_files(
             classifier,

@@ -1,6 +1,6 @@
 """`strkernels gram`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -16,6 +16,8 @@ def gram(
     output: OptionalOutput = None,
     kernel: str = "auto",
     alphabet: str | None = None,
+    format: Literal["tsv", "npy", "libsvm"] | None = None,
+    check: bool = False,
     resources: Resources = Resources(),
 ) -> None:
     """Write the Gram matrix of one FASTA file, or of one against another.
@@ -27,25 +29,40 @@ def gram(
     columns
         A second file. Left out, the first is compared with itself.
     output
-        NumPy's format if the name ends in .npy, and otherwise a table with ids.
+        A table with ids, unless the name ends in .npy or .libsvm; then the ids go to a second file, OUTPUT.ids.
     kernel
-        An expression such as "Mismatch(k=5, m=1)".
+        An expression such as "Mismatch(k=5, m=1)", or FILE.py:FUNCTION.
     alphabet
         protein, dna, text, or the letters themselves. Left out, the sequences decide.
+    format
+        The format to write, whatever the name.
+    check
+        Try both orders of every pair, and report whether the matrix is symmetric and meets Mercer's condition.
     """
     from strkernels.classifier.defaults import choose_kernel, named_alphabet
+    from strkernels.classifier.given_again import kernel_files
     from strkernels.files.fasta import read_fasta
-    from strkernels.files.matrices import write_matrix
+    from strkernels.files.matrices import choose_format, write_matrix
     from strkernels.files.output import check_writable, refuse_overwriting
     from strkernels.sequences.records import as_ids
+    from svm_core.errors import InputError
+    from svm_core.kernels.mercer import check_mercer
 
     refuse_overwriting(output, [rows, columns])
     check_writable(output)
+    format_to_write = choose_format(output, format)
+    if check and columns is not None:
+        raise InputError("--check needs a square matrix, so give one FASTA file")
     text = is_text(alphabet or named_alphabet(kernel))
     first = read_fasta(rows, text=text)
     second = first if columns is None else read_fasta(columns, text=text)
     chosen, letters = choose_kernel(kernel, second, alphabet)
+    refuse_overwriting(output, kernel_files(chosen))
     note(f"Alphabet: {letters.name}. Kernel: {chosen!r}.")
     with resources.in_use() as progress:
-        matrix = chosen.fit(second, n_jobs=resources.jobs)(first, second, n_jobs=resources.jobs, progress=progress)
-    write_matrix(output, matrix, as_ids(first), as_ids(second))
+        # Against a copy, no triangle is mirrored.
+        against = list(second) if check else second
+        matrix = chosen.fit(second, n_jobs=resources.jobs)(first, against, n_jobs=resources.jobs, progress=progress)
+    write_matrix(output, matrix, as_ids(first), as_ids(second), format=format_to_write)
+    if check:
+        note(check_mercer(matrix).report(as_ids(first)))

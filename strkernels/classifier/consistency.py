@@ -1,0 +1,83 @@
+"""Whether the parts of a loaded model fit together. Compiled code trusts their sizes, so this comes before any use."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from strkernels.classifier.calibration import Calibration
+from strkernels.classifier.classifier import SequenceClassifier
+from strkernels.classifier.given_again import function_users
+from strkernels.classifier.hits import Chance, alignment_leaf
+from strkernels.classifier.training_set import TrainingSet
+from strkernels.classifier.validation import Validation
+from strkernels.sequences.alphabets import Alphabet
+from svm_core.kernels.base import Kernel
+
+
+def check_contents(contents: dict[str, Any]) -> None:
+    """Raise an error that names the first part that does not fit."""
+    model = contents["classifier"]
+    if not isinstance(model, SequenceClassifier) or not isinstance(getattr(model, "training_", None), TrainingSet):
+        raise ValueError("it holds no trained classifier")
+    _require(isinstance(model.kernel_, Kernel) and isinstance(model.C, Real), "settings")
+    model.kernel_.check()
+    Alphabet.named(model.alphabet_)
+    _require(isinstance(model.classes_, np.ndarray) and model.classes_.ndim == 1 and len(model.classes_) > 1, "classes")
+    _check_training_set(model.training_, len(model.classes_), aligns=alignment_leaf(model.kernel_) is not None)
+    _check_machines(model)
+    _check_calibration(model)
+    witnesses = contents["witnesses"]
+    _require(len(witnesses) == len(function_users(model.kernel_)), "function values")
+    _require(all(_numbers(values, len(values), len(values)) for values in witnesses), "function values")
+
+
+def _require(holds: Any, parts: str) -> None:
+    if not holds:
+        raise ValueError(f"its {parts} do not fit the rest")
+
+
+def _numbers(array: Any, *shape: int, kinds: str = "iuf") -> bool:
+    fits = isinstance(array, np.ndarray) and array.shape == shape and array.dtype.kind in kinds
+    return fits and bool(np.isfinite(array).all())
+
+
+def _check_training_set(training: TrainingSet, class_count: int, *, aligns: bool) -> None:
+    size = len(training.ids)
+    for texts in training.ids, training.sequences:
+        _require(isinstance(texts, list) and len(texts) == size and all(isinstance(t, str) for t in texts), "sequences")
+    _require(
+        _numbers(training.lengths, size) and training.lengths.tolist() == list(map(len, training.sequences)), "lengths"
+    )
+    _require(_numbers(training.classes, size, kinds="i"), "labels")
+    _require(np.array_equal(np.unique(training.classes), np.arange(class_count)), "labels")
+    if training.chance is not None or training.selves is not None:
+        chance = training.chance
+        _require(aligns and _numbers(training.selves, size), "alignment scores")
+        _require(isinstance(chance, Chance) and _numbers(chance.coefficients, 4) and chance.spread > 0, "chance scores")
+
+
+def _check_machines(model: SequenceClassifier) -> None:
+    size, machines = len(model.training_.ids), 1 if len(model.classes_) == 2 else len(model.classes_)
+    coefficients = model.coefficients_
+    _require(issparse(coefficients) and coefficients.shape == (size, machines), "coefficients")
+    _require(_numbers(coefficients.data, coefficients.nnz), "coefficients")
+    _require(_numbers(model.intercept_, machines) and _numbers(model.violation_, machines), "intercepts")
+    places = model.unscorable_
+    _require(isinstance(places, list) and all(type(p) is int and 0 <= p < size for p in places), "unscorable sequences")
+
+
+def _check_calibration(model: SequenceClassifier) -> None:
+    calibration, validation = model.calibration_, model.validation_
+    if calibration is not None:
+        features = 3 if model.training_.chance is None else 6
+        _require(isinstance(calibration, Calibration), "calibration weights")
+        _require(all(_numbers(bound, features) for bound in (calibration.low, calibration.high)), "calibration bounds")
+        weights = calibration.overall, calibration.among_members
+        _require(all(_numbers(terms, features + 1) for terms in weights), "calibration weights")
+        _require(all(_numbers(sample, max(len(sample), 1)) for sample in calibration.outsiders), "outsider scores")
+    if validation is not None:
+        _require(isinstance(validation, Validation) and isinstance(validation.split_within, list), "accuracy figures")
+        figures = validation.held_out, validation.accuracy, validation.balanced_accuracy, validation.assigned_and_right
+        _require(all(isinstance(figure, Real) for figure in figures), "accuracy figures")
