@@ -42,7 +42,7 @@ def demo(*, output: Output = Path("strkernels-demo"), resources: Resources = Res
         table = read_table(folder / "held-out.tsv")
         given = [row.cells[table.column("label")] for row in table.rows[1:]]
         # Grouping computes the Smith-Waterman matrix anyway, so these cost almost nothing more.
-        methods = [baseline(PROTEIN), Method("SmithWaterman", name="SVM Smith-Waterman"), Method("Spectrum(k=3)")]
+        methods = [baseline(PROTEIN), Method("Spectrum(k=3)"), Method("SmithWaterman", name="SVM Smith-Waterman")]
         evaluation = evaluate(data.records, data.labels, methods, n_jobs=resources.jobs, progress=progress)
         progress("Writing the report", 0)
         evaluation.write(folder, inputs=data.files, command=command_line("demo", [], output=output))

@@ -84,7 +84,7 @@ def benchmark(
         dataset, membership = map(downloads.fetch, (downloads.SCOP_SEQUENCES, downloads.SCOP_MEMBERSHIP))
     else:
         raise InputError(f"there is no benchmark {name!r}: choose scop-1.53 or scop40, or give FASTA and --membership")
-    records = read_fasta(dataset, text=alphabet.lower() == "text" if alphabet else None)
+    records = read_fasta(os.fspath(dataset), text=alphabet.lower() == "text" if alphabet else None)
     splits, letters = read_membership(membership, records), choose_alphabet(alphabet, chosen, records)
     chosen = [replace(method, **defaults) for method in chosen or classic_methods(letters)]
     runner = Runner(records, chosen, letters, seed=seed, n_jobs=n_jobs, progress=progress)

@@ -104,6 +104,8 @@ def evaluate(
     fixed = None if folds is None or isinstance(folds, int | np.integer) else _per_sequence(folds, items, FOLD)
     if fixed is None and folds is not None:
         check_whole("folds", folds, least=2, most=len(items))
+    if not (test is None and fixed is None and groups is None):
+        runner.spare_alignments()
     units = runner.groups(threshold) if groups is None else distinct(_per_sequence(groups, items, GROUP))[1]
     if test is not None:
         design = _test_design(training_count, classes)

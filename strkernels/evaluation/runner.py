@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,9 @@ from strkernels.evaluation.results import HeatMap, MethodResult, Predictions, Ra
 from strkernels.evaluation.splits import Split
 from strkernels.evaluation.tuning import candidates, inner_splits, merit
 from strkernels.files.labels import examples
-from strkernels.sequences.alphabets import PROTEIN, Alphabet, detect_alphabet
-from strkernels.sequences.likeness import GROUPING_THRESHOLD, likeness_kernel, similar_groups
+from strkernels.kernels.alignment.kernels import SmithWaterman
+from strkernels.sequences.alphabets import Alphabet, detect_alphabet
+from strkernels.sequences.likeness import GROUPING_THRESHOLD, likeness_kernel, quick_likeness_kernel, similar_groups
 from strkernels.sequences.records import as_ids, with_ids
 from svm_core.errors import InputError
 from svm_core.kernels.base import Kernel
@@ -24,6 +24,7 @@ from svm_core.parallel import Progress, reporter, serial_blas
 from svm_core.solver.rows import PrecomputedRows
 
 _HEAT_MAP_SIZE = 800
+_MOST_LETTERS_ALIGNED = 500_000
 
 
 @dataclass
@@ -72,6 +73,7 @@ class Runner:
         self.cache = GramCache(
             with_ids(self.strings, self.ids) if named else self.strings, n_jobs=n_jobs, progress=progress
         )
+        self.likeness = likeness_kernel(alphabet)
         self.heat_map: HeatMap | None = None
 
     def _screened(self, method: Method) -> list[str]:
@@ -86,12 +88,14 @@ class Runner:
             for note, ids in sorted(by_note.items())
         ]
 
-    @cached_property
-    def likeness(self) -> Kernel:
-        return likeness_kernel(self.alphabet)
+    def spare_alignments(self) -> None:
+        """Measure likeness by k-mers if aligning all pairs would be long work that no method needs."""
+        shared = any(isinstance(leaf, SmithWaterman) for kernel in self._waiting for leaf in kernel.leaves())
+        if not shared and sum(map(len, self.strings)) > _MOST_LETTERS_ALIGNED:
+            self.likeness = quick_likeness_kernel(self.alphabet)
 
     def groups(self, threshold: float = GROUPING_THRESHOLD) -> np.ndarray:
-        raw, aligned = self.cache.raw(self.likeness), self.alphabet == PROTEIN
+        raw, aligned = self.cache.raw(self.likeness), isinstance(self.likeness, SmithWaterman)
         return similar_groups(self.strings, self.alphabet, raw, aligned=aligned, threshold=threshold)
 
     def run(self, splits: list[Split], groups: np.ndarray | None, labels: list[str]) -> list[Run]:

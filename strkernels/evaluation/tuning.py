@@ -68,7 +68,7 @@ def _neighbours(kernel: Kernel) -> list[Kernel]:
     found = []
     for place, leaf in enumerate(kernel.leaves()):
         own = leaf.get_params(deep=False)
-        name = next((name for name in _NEIGHBOURS if own.get(name) is not None), None)
+        name = next((name for name in _NEIGHBOURS if own.get(name) is not None), "")
         for value in _NEIGHBOURS[name](own[name]) if name else ():
             variant = clone(kernel)
             variant.leaves()[place].set_params(**{name: value})

@@ -75,9 +75,9 @@ def look_up(
     if table.width < 2:
         raise InputError(f"{table.name} has one column, and needs two: a sequence's id and its {subject.noun}")
     named = [[str(choice)] for choice in (id_column, value_column) if choice and not str(choice).isdecimal()]
-    headed = table.from_header(*(named or [ID_HEADINGS, subject.headings]))
+    headed = table.from_header(*named) if named else table.from_header(ID_HEADINGS, subject.headings)
     table = headed or table
-    ids = _id_column(table, index) if id_column is None else table.column(id_column)
+    ids = find_id_column(table, index) if id_column is None else table.column(id_column)
     if not any(index(row.cells[ids]) for row in table.rows):
         raise InputError(
             f"none of the {len(table.rows):,} rows of {table.name} names any of the {len(items):,} sequences: the "
@@ -121,7 +121,9 @@ def match_rows(table: Table, rows: list[Row], ids: int, items: list[Any], values
     return found
 
 
-def _id_column(table: Table, index: IdIndex) -> int:
+def find_id_column(table: Table, index: IdIndex) -> int:
+    """The column that names most sequences."""
+
     def merit(column: int) -> tuple[int, bool]:
         matched = {places[0] for row in table.rows if (places := index(row.cells[column]))}
         return len(matched), heading(table.rows[0].cells[column]) in map(heading, ID_HEADINGS)

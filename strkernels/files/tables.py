@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import os
 import re
 import warnings
 from collections import Counter
@@ -108,13 +109,11 @@ def read_table(source: Source) -> Table:
 
     The apostrophe that `as_cell` puts before a formula is taken off again.
     """
-    name, content = source_name(source), read_bytes(source)
+    name, content = source_name(source), read_bytes(os.fspath(source))
     raw = _sheet_rows(content, name) if content.startswith(_WORKBOOKS) else _text_rows(decode(content, name), name)
     rows = [Row(line, cells) for line, found in raw if (cells := _trimmed(found))]
     if not rows:
         raise InputError(f"{name} is empty: it has no rows")
-    margin = min(next(place for place, cell in enumerate(row.cells) if cell) for row in rows)
-    rows = [Row(row.line, row.cells[margin:]) for row in rows] if margin else rows
     usual = _usual_width([row.cells for row in rows[:_SAMPLE_ROWS]])
     rows = [row for row in rows if not _is_comment(row.cells, usual)] or rows
     # A title fills one cell, or a few of a wide table.
@@ -123,7 +122,8 @@ def read_table(source: Source) -> Table:
     width = max(len(row.cells) for row in rows[start:])
     if width * len(rows) > 10 * len(content) + 10**7:
         raise InputError(f"{name} is not a table: one row has {width:,} cells, and most have {usual:,}")
-    body = [Row(row.line, row.cells + ("",) * (width - len(row.cells))) for row in rows[start:]]
+    margin = min(next(place for place, cell in enumerate(row.cells) if cell) for row in rows[start:])
+    body = [Row(row.line, row.cells[margin:] + ("",) * (width - len(row.cells))) for row in rows[start:]]
     return Table(name, body, rows[:start])
 
 
@@ -181,10 +181,10 @@ def _sheet_rows(content: bytes, name: str) -> Iterator[tuple[int, list[str]]]:
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.height]
+        sheets = [book.get_sheet_by_name(title, load_merged_cells=False) for title in book.sheet_names]
     except CalamineError as error:
         raise InputError(f"cannot read {name} as a workbook: {error}") from None
-    sheets = [sheet for sheet in sheets if sheet.width > 1] or sheets
+    sheets = [sheet for sheet in sheets if sheet.width > 1] or [sheet for sheet in sheets if sheet.height]
     if len(sheets) > 1:
         warnings.warn(f"{name} has several sheets, and only {sheets[0].name!r} is read", stacklevel=2)
     for line, values in enumerate(sheets[0].to_python(skip_empty_area=False) if sheets else [], 1):

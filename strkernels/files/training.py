@@ -163,8 +163,8 @@ def _named(file: Path, text: bool | None) -> list[tuple[Record, str]]:
     """Each record with the label that it has without a label option."""
     stem = _stem(file)
     if not is_stockholm(file):
-        return [(record, stem) for record in read_fasta(file, text=text)]
-    alignments = read_stockholm(file)
+        return [(record, stem) for record in read_fasta(str(file), text=text)]
+    alignments = read_stockholm(str(file))
     return [
         (record, stem if len(alignments) == 1 else name or f"{stem} {number}")
         for number, (name, records) in enumerate(alignments, 1)

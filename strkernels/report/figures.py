@@ -126,7 +126,7 @@ def _roc_by_family(methods: list[MethodResult]) -> Figure:
     figure, panels = _canvas(9, 0.4 + (2 if rows > 1 else 3) * rows, rows, columns)
     for panel, family in zip(panels, hardest, strict=False):
         for number, ranking in by_family[family]:
-            panel.plot(*corners(ranking)[:2], **_line(number) | {"linewidth": 1.3})
+            panel.plot(*corners(ranking)[:2], **_line(number))
         panel.set(xlim=(-0.02, 1), ylim=(0, 1.03), xticks=(0, 0.5, 1), yticks=(0, 0.5, 1))
         panel.set_title(_short(family, 26), fontsize=9)
     for panel in panels[len(hardest) :]:
@@ -141,7 +141,8 @@ def _families_above(methods: list[MethodResult]) -> Figure:
     for panel, metric in zip(panels, ("roc", "roc50"), strict=True):
         for number, method in enumerate(methods):
             panel.step(*families_above(method, metric), where="pre", **_line(number))
-        panel.set(xlabel=metric.upper(), ylabel="Families that reach it", xlim=(0, 1.01), ylim=(0, None))
+        panel.set(xlabel=metric.upper(), ylabel="Families that reach it", xlim=(0, 1.01))
+        panel.set_ylim(0, 1.04 * max(len(method.rankings) for method in methods))
         panel.yaxis.set_major_locator(MaxNLocator(integer=True))
     return _add_legend(figure, methods)
 

@@ -66,7 +66,9 @@ def _summary(evaluation: Evaluation, inputs: list[Source], command: str | None) 
         "seed": evaluation.settings["seed"],
         "settings": evaluation.settings,
         "versions": {name: version(name) for name in _PACKAGES} | {"python": platform.python_version()},
-        "inputs": [{"path": path, "sha256": _checksum(path)} for path in dict.fromkeys(map(os.fspath, inputs))],
+        "inputs": [
+            {"path": path, "sha256": _checksum(path)} for path in dict.fromkeys(os.fspath(own) for own in inputs)
+        ],
     }
 
 

@@ -40,7 +40,8 @@ def findings(evaluation: Evaluation) -> list[str]:
     if test := next(rivals, None):
         verdict = "is unlikely to be chance" if test.p_adjusted < SIGNIFICANCE else "could be chance"
         p = p_value(test.p_adjusted) if test.p_adjusted < 0.001 else f"= {p_value(test.p_adjusted)}"
-        lines.append(f"Its lead of {test.difference:.3f} over the next, {test.second}, {verdict} (p {p}).")
+        lead = f"{test.difference:.3f}" if test.difference >= 0.001 else "under 0.001"
+        lines.append(f"Its lead of {lead} over the next, {test.second}, {verdict} (p {p}).")
     if evaluation.likeness is not None:
         median, most = np.quantile(evaluation.likeness.closest, [0.5, 1])
         lines.append(
