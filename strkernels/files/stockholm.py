@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -26,10 +25,7 @@ class Alignment(NamedTuple):
 
 def opening(source: Source) -> str:
     """The start of a file. Nothing is taken from a stream, which can be read only once."""
-    if os.fspath(source) == "-":
-        peek = getattr(getattr(sys.stdin, "buffer", None), "peek", None)
-        return peek(_SNIFFED).decode(errors="replace") if peek else ""
-    if not Path(source).is_file():
+    if os.fspath(source) == "-" or not Path(source).is_file():
         return ""
     with open_text(source) as stream:
         return stream.read(_SNIFFED)

@@ -2,16 +2,17 @@
 
 import os
 import re
+import tempfile
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from strkernels.files.fasta import read_fasta
 from strkernels.files.labels import examples, look_up
 from strkernels.files.stockholm import is_stockholm, opening, read_stockholm
-from strkernels.files.text import Source
+from strkernels.files.text import Source, read_bytes, source_name
 from strkernels.sequences.records import Record, describe
 from svm_core.errors import InputError
 
@@ -161,14 +162,31 @@ def read_sets(sets: Sequence[Inputs], labelling: Labelling, text: bool | None = 
 
 def _named(file: Path, text: bool | None) -> list[tuple[Record, str]]:
     """Each record with the label that it has without a label option."""
-    stem = _stem(file)
-    if not is_stockholm(file):
-        return [(record, stem) for record in read_fasta(str(file), text=text)]
-    alignments = read_stockholm(str(file))
+    stem, is_stream = _stem(file), file == Path("-") or file.is_fifo()
+    parts = _stream_parts(file, text) if is_stream else _parts(file, text)
     return [
-        (record, stem if len(alignments) == 1 else name or f"{stem} {number}")
-        for number, (name, records) in enumerate(alignments, 1)
+        (record, stem if len(parts) == 1 else name or f"{stem} {number}")
+        for number, (name, records) in enumerate(parts, 1)
         for record in records
+    ]
+
+
+def _parts(file: Path, text: bool | None) -> Sequence[tuple[str, list[Record]]]:
+    return read_stockholm(file) if is_stockholm(file) else [("", read_fasta(file, text=text))]
+
+
+def _stream_parts(stream: Path, text: bool | None) -> Sequence[tuple[str, list[Record]]]:
+    """Telling the format takes a second reading, so a copy is read, and messages get the stream's name."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy, shown = Path(folder, "stream"), source_name(stream)
+        copy.write_bytes(read_bytes(str(stream)))
+        try:
+            parts = _parts(copy, text)
+        except InputError as error:
+            raise InputError(str(error).replace(str(copy), shown)) from None
+    return [
+        (name, [replace(record, origin=record.origin.replace(str(copy), shown)) for record in records])
+        for name, records in parts
     ]
 
 
