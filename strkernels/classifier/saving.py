@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from sklearn.base import clone
+
 import svm_core
 from strkernels.classifier import given_again
 from strkernels.classifier.classifier import SequenceClassifier
@@ -68,6 +70,9 @@ def load(
         matrices += given_again.matrices_of(given)
         if not given_again.kernel_files(given):
             raise InputError(f"a model keeps its kernel, here {model.kernel_!r}: give only a function or a matrix")
+    if isinstance(model.kernel, str) and model.kernel != "auto":
+        # Fitting again would parse the expression, and so run any file that it names.
+        model.kernel = clone(model.kernel_)
     given_again.give_functions(model, contents["witnesses"], functions)
     given_again.give_matrices(model.kernel_, matrices)
     return model

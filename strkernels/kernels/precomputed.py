@@ -88,6 +88,11 @@ class Precomputed(Kernel):
         selves = self._table().selves(_sequences_by_id(X).ids, self.normalize)
         return (selves > 0).astype(float) if self.normalize else selves
 
+    def scorable(self, X: Any) -> np.ndarray:
+        """False for a sequence that a hit table never mentions. In other files its absence is an error."""
+        table, ids = self._table(), _sequences_by_id(X).ids
+        return table.has(ids) if issparse(table.found.values) else np.ones(len(ids), bool)
+
     def _table(self) -> "_Index":
         self.check()
         if getattr(self, "_awaits_matrix", False):
@@ -137,6 +142,9 @@ class _Index:
 
     def __init__(self, found: Similarities) -> None:
         self.found, self._rows, self._columns = found, _numbered(found.row_ids), _numbered(found.column_ids)
+
+    def has(self, ids: list[str]) -> np.ndarray:
+        return self._places(self._rows, ids) >= 0
 
     def block(self, rows: list[str], columns: list[str], symmetrize: bool) -> np.ndarray:
         """The file may have the rows as its columns."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from svm_core.errors import InputError
 
-# A function of batches gives the values of single pairs as the diagonals of squares of this size.
+# Single pairs are computed as the diagonals of squares of this size, which a function of batches fills whole.
 _DIAGONAL_BLOCK = 32
 
 
@@ -49,28 +49,23 @@ class Caller:
     symmetrize: bool = False
 
     def tile(self, rows: Operands, columns: Operands, triangular: bool) -> np.ndarray:
-        values = self._checked(rows, columns, "lower" if triangular else "all")
-        if self.symmetrize:
-            values = (values + self._checked(columns, rows, "upper" if triangular else "all").T) / 2
-        return values
+        return self._part(rows, columns, below=True, above=not triangular)
 
     def paired(self, first: Operands, second: Operands) -> np.ndarray:
         """The value of each item of `first` with the one at its place in `second`."""
-        step = self._diagonal_block
-        runs = (slice(start, start + step) for start in range(0, len(first), step))
-        return np.concatenate([[], *(self.tile(first[run], second[run], False).diagonal() for run in runs)])
+        runs = (slice(start, start + _DIAGONAL_BLOCK) for start in range(0, len(first), _DIAGONAL_BLOCK))
+        squares = (self._part(first[run], second[run], below=False, above=False) for run in runs)
+        return np.concatenate([[], *(square.diagonal() for square in squares)])
 
-    def selves(self, items: Operands) -> np.ndarray:
-        return self.paired(items, items)
+    def _part(self, rows: Operands, columns: Operands, *, below: bool, above: bool) -> np.ndarray:
+        """The diagonal, and the entries `below` and `above` it if they are wanted."""
+        values = self._checked(rows, columns, below, above)
+        return (values + self._checked(columns, rows, above, below).T) / 2 if self.symmetrize else values
 
-    @property
-    def _diagonal_block(self) -> int:
-        return 1
-
-    def _checked(self, rows: Operands, columns: Operands, part: str) -> np.ndarray:
+    def _checked(self, rows: Operands, columns: Operands, below: bool, above: bool) -> np.ndarray:
         places, width = np.arange(len(rows)), len(columns)
-        starts = np.minimum(places, width) if part == "upper" else np.zeros_like(places)
-        stops = np.minimum(places + 1, width) if part == "lower" else np.full_like(places, width)
+        starts = np.zeros_like(places) if below else np.minimum(places, width)
+        stops = np.full_like(places, width) if above else np.minimum(places + 1, width)
         values = self._values(rows, columns, starts, stops)
         if not np.isfinite(values).all():
             i, j = np.argwhere(~np.isfinite(values))[0]
@@ -99,10 +94,6 @@ class Caller:
 
 class BatchCaller(Caller):
     """Calls `function` on two batches, for their whole matrix."""
-
-    @property
-    def _diagonal_block(self) -> int:
-        return _DIAGONAL_BLOCK
 
     def _values(self, rows: Operands, columns: Operands, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
         try:
@@ -146,6 +137,7 @@ def _halves(items: Operands) -> list[Operands]:
 
 def _cause(error: Exception) -> str:
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
-    if not frames:
+    if not frames and isinstance(error, TypeError):
         return f": {type(error).__name__}: {error}. It must take two items and give a number, or be marked batched=True"
-    return f": {type(error).__name__}: {error} ({frames[-1].filename}, line {frames[-1].lineno})"
+    where = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
+    return f": {type(error).__name__}: {error}{where}"

@@ -112,7 +112,7 @@ class Similarity(TiledKernel):
         return self._caller.tile
 
     def _selves(self, items: Operands) -> np.ndarray:
-        return self._caller.selves(items)
+        return self._caller.paired(items, items)
 
     def _gram(
         self,
@@ -155,26 +155,32 @@ class Similarity(TiledKernel):
         return n_jobs if kind is JittedCaller or pairs * pair_work / rate > _WORTH_PROCESSES else 1
 
     def _work_a_second(self, first: Batch, second: Batch, pairs: float, square: bool) -> float:
-        """Time ever larger tiles. Each runs twice, since a first call may compile or load; if `square`, reversed."""
-        rng, side, before = np.random.default_rng(0), 1, 0.0
+        """Time ever larger tiles of random items, until one is long enough to trust or would waste too much."""
+        rng, before = np.random.default_rng(0), 0.0
+        side = 2 if isinstance(self._caller, JittedCaller) else 1
+        self._trial(first, second, side, rng, square)  # A first call may compile or load something.
         while True:
-            i, j = (rng.choice(len(batch.sizes), min(side, len(batch.sizes)), False) for batch in (first, second))
-            rows, columns = first.items[i], second.items[j]
-            values = self._caller.tile(rows, columns, False)
-            start = time.perf_counter()
-            again = self._caller.tile(columns, rows, False).T if square else self._caller.tile(rows, columns, False)
-            seconds = max(time.perf_counter() - start, 1e-6)
-            if square:
-                i_of, j_of = (places.ravel() for places in np.meshgrid(i, j, indexing="ij"))
-                self._require_equal(
-                    first.items, i_of, j_of, values.ravel(), again.ravel(), max(np.abs(values).max(), 1)
-                )
-            if seconds > max(_TRIAL_SECONDS, 2 * before) and (side > 1 or not self.batched):
-                break
-            if 4 * side * side > _TRIAL_SHARE * pairs:
-                break
+            work, seconds = self._trial(first, second, side, rng, False)
+            # Time that does not grow with the tile is the cost of a call, not of its pairs.
+            trusted = seconds > max(_TRIAL_SECONDS, 2 * before) and (side > 1 or not self.batched)
+            if trusted or 4 * side * side > _TRIAL_SHARE * pairs:
+                return work / seconds
             side, before = 2 * side, seconds
-        return first.sizes[i].sum() * second.sizes[j].sum() / seconds
+
+    def _trial(
+        self, first: Batch, second: Batch, side: int, rng: np.random.Generator, both_orders: bool
+    ) -> tuple[float, float]:
+        """The work and seconds of one tile. Trying `both_orders` finds most asymmetry before the long work."""
+        # Places from opposite ends of one shuffle: an item against itself may be unusually quick.
+        i = rng.permutation(len(first.sizes))
+        i, j = i[:side], (i if second is first else rng.permutation(len(second.sizes)))[-side:]
+        rows, columns, start = first.items[i], second.items[j], time.perf_counter()
+        values = self._caller.tile(rows, columns, False)
+        seconds = max(time.perf_counter() - start, 1e-6)
+        if both_orders:
+            turned = self._caller.tile(columns, rows, False).diagonal()
+            self._require_equal(first.items, i, j, values.diagonal(), turned, max(np.abs(values).max(), 1))
+        return first.sizes[i].sum() * second.sizes[j].sum(), seconds
 
     def _paired(self, batch: Batch, i: np.ndarray, j: np.ndarray, n_jobs: int | None) -> np.ndarray:
         runs, values = plan_runs(batch.sizes[i] * batch.sizes[j], self._measured.work), np.empty(len(i))
