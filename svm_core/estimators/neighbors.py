@@ -67,10 +67,9 @@ class KNeighborsClassifier(ClassifierMixin, KernelEstimator):
 
     def _blocks(self, X: Any) -> Iterator[np.ndarray]:
         X = self._query_input(X)
+        compare = np.asarray if self._precomputed else self.kernel_.against(self._training, n_jobs=self.n_jobs)
         for rows in row_blocks(count(X), len(self._numbers)):
-            yield (
-                X[rows] if self._precomputed else self.kernel_(X[rows], self._training, n_jobs=self.n_jobs)
-            ) - self._offsets
+            yield compare(X[rows]) - self._offsets
 
     def closeness(self, X: Any) -> np.ndarray:
         """For each class, the value of its nearest member: K(x, y), less K(y, y) / 2 when ranking by distance.

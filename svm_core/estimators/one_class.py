@@ -1,5 +1,6 @@
 """Novelty detection from examples of one class."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from svm_core.items import count
 from svm_core.kernels.base import Kernel
 from svm_core.memory import Memory
 from svm_core.solver.dual import Problem
+from svm_core.solver.machines import column
 
 
 class OneClassSVM(OutlierMixin, KernelMachine):
@@ -50,7 +52,12 @@ class OneClassSVM(OutlierMixin, KernelMachine):
         X = self._training_input(X)
         weights = check_weights(sample_weight, count(X))
         used = np.flatnonzero(weights)
-        self._keep(X, self._solve(X, None, [partial(Problem.one_class, used, weights[used], self.nu)]))
+        machines = self._solve(X, None, [partial(Problem.one_class, used, weights[used], self.nu)])
+        # Free support vectors lie on the boundary to within the tolerance. It is moved just past them, so that
+        # rounding does not decide which are outliers, and `nu` really bounds their share.
+        inside = column(machines.coefficients, 0) < weights
+        lift = column(machines.slacks, 0)[inside].max(initial=0) + 1e-12 * abs(machines.bias)
+        self._keep(X, replace(machines, bias=machines.bias + lift))
         self.offset_, self.n_support_ = -self.intercept_, np.array([len(self.support_)])
         return self
 

@@ -16,8 +16,9 @@ from svm_core.solver.rows import CachedRows, PrecomputedRows, Rows
 
 # Rows of a kernel on vectors are so quick to compute again that more than this buys little.
 _ENOUGH_FOR_VECTORS = 3 * 10**9
-# A matrix product repacks all its columns for each batch, which costs as much as some tens of rows.
-_VECTOR_BATCH, _BATCH = 512, 128
+# A matrix product repacks all its columns for each batch, which costs as much as some tens of rows. Larger
+# batches hold more rows that never become support vectors.
+_VECTOR_BATCH, _BATCH = 256, 64
 _FEWEST_ROWS, _SAMPLE, _STRIP, _BLOCK_ENTRIES = 16, 64, 4096, 1 << 22
 # Single precision is used if its errors are below this share of a typical squared distance in feature space.
 _SINGLE_ERROR = 1e-4

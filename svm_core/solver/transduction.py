@@ -15,7 +15,7 @@ from svm_core.errors import InputError, check_number
 from svm_core.solver.machines import Labelled, Machines, solve_all
 from svm_core.solver.rows import Rows
 
-_GROWTH, _MOST_ROUNDS = 2.0, 30
+_GROWTH, _FEWEST_STEPS, _MOST_ROUNDS = 2.0, 4, 30
 # At first all unlabelled rows together cost this share of what the labelled ones do.
 _FIRST_SHARE = 0.1
 _LEAST_GAIN = 1e-3
@@ -119,7 +119,7 @@ def exchange(losses: np.ndarray, classes: np.ndarray) -> int:
 
 
 def _stages(first: float, last: float) -> np.ndarray:
-    steps = max(int(np.ceil(np.log(last / first) / np.log(_GROWTH))), 0)
+    steps = max(int(np.ceil(np.log(last / first) / np.log(_GROWTH))), _FEWEST_STEPS)
     return last / _GROWTH ** np.arange(steps, -1, -1)
 
 
