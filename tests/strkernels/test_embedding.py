@@ -86,8 +86,8 @@ def test_a_pair_does_not_depend_on_the_batch_and_nothing_is_printed(small, cache
     shutil.rmtree(cache)
     alone = [kernel([sequence.lower()], PROTEINS[:1])[0, 0] for sequence in PROTEINS]
     np.testing.assert_allclose(gram[:-1, 0], alone, atol=1e-5)
-    np.testing.assert_allclose(gram.diagonal(), [1] * len(PROTEINS) + [0])
-    np.testing.assert_allclose(kernel.diag([*PROTEINS, ""]), gram.diagonal())
+    np.testing.assert_allclose(gram.diagonal(), [1] * len(PROTEINS) + [0], atol=1e-5)
+    np.testing.assert_allclose(kernel.diag([*PROTEINS, ""]), gram.diagonal(), atol=1e-5)
     assert not gram[-1].any()
     assert capfd.readouterr() == ("", "")
 
@@ -225,8 +225,10 @@ def test_own_embeddings_follow_the_definition(own):
     scaled = (table - table[::2].mean(axis=0)) / np.sqrt(variances + np.median(variances) * 2 / len(training))
     unit = scaled / np.linalg.norm(scaled, axis=1, keepdims=True)
     kernel = sk.Embedding(path, gamma=2).fit(training)
-    np.testing.assert_allclose(kernel(records(vectors)), np.exp(2 * (unit @ unit.T - 1)))
-    np.testing.assert_allclose(kernel.against(training)(records(vectors)), np.exp(2 * (unit @ unit[::2].T - 1)))
+    np.testing.assert_allclose(kernel(records(vectors)), np.exp(2 * (unit @ unit.T - 1)), atol=1e-5)
+    np.testing.assert_allclose(
+        kernel.against(training)(records(vectors)), np.exp(2 * (unit @ unit[::2].T - 1)), atol=1e-5
+    )
     assert repr(sk.parse_kernel(repr(kernel))) == repr(clone(kernel))
 
 
@@ -247,7 +249,7 @@ def test_hdf5_as_uniprot_ships_it(own, tmp_path):
             file[name] = np.stack([vector - 1, vector + 1])
     named, plain = records(f"sp|{name}|NAME_HUMAN" for name in vectors), records(vectors)
     gram = sk.Embedding(tmp_path / "per-residue.h5").fit(named)(named)
-    np.testing.assert_allclose(gram, sk.Embedding(path).fit(plain)(plain), atol=1e-6)
+    np.testing.assert_allclose(gram, sk.Embedding(path).fit(plain)(plain), atol=1e-5)
 
 
 @pytest.mark.parametrize(

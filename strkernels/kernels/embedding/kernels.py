@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
+from sklearn.preprocessing import normalize
 
 from strkernels.kernels.base import SequenceKernel
 from strkernels.kernels.embedding.checkpoint import Checkpoint, find_checkpoint
@@ -194,11 +195,15 @@ class Embedding(SequenceKernel):
         keys, inverse = self._keys(X)
         return Batch(self._directions(keys, n_jobs, progress), np.ones(len(keys)), inverse)
 
-    def _pack(self, strings: list[str]) -> Any:
+    def pack(self, strings: list[str]) -> Any:
+        """The strings as they are, since the checkpoint has its own vocabulary."""
         return strings
 
     def _directions(self, keys: list[str], n_jobs: int | None, progress: Progress | None) -> np.ndarray:
-        """Standardised embeddings of length 1, or zeros where there is nothing to compare."""
+        """Standardised embeddings of length 1, or zeros where there is nothing to compare.
+
+        They stay in single precision, as networks give them, which halves the work of every fold.
+        """
         if getattr(self, "settings_", None) != self._settings():
             raise InputError(
                 "Embedding standardises over training sequences: call fit(sequences) first, or give it to an estimator"
@@ -208,13 +213,12 @@ class Embedding(SequenceKernel):
             fetched = self._fetch(new, checkpoint, n_jobs, progress)
             self._check_widths([self.mean_, *fetched])
             known.update(zip(new, fetched, strict=True))
-        vectors = np.array([known[key] for key in keys], float).reshape(len(keys), len(self.mean_))
+        vectors = np.array([known[key] for key in keys], np.float32).reshape(len(keys), len(self.mean_))
         absent = ~vectors.any(axis=1)
-        vectors -= self.mean_
-        vectors /= self.scale_
+        vectors -= self.mean_.astype(np.float32)
+        vectors /= self.scale_.astype(np.float32)
         vectors[absent] = 0
-        vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), np.finfo(float).tiny)[:, None]
-        return vectors
+        return normalize(vectors, copy=False) if keys else vectors
 
     def _tiling(self) -> Tiling:
         return Tiling(work=1e6, width=256)
@@ -222,7 +226,7 @@ class Embedding(SequenceKernel):
     def _tile(self, rows: np.ndarray, columns: np.ndarray, triangular: bool) -> np.ndarray:
         values = np.exp(self.gamma * (rows @ columns.T - 1))
         values[~rows.any(axis=1)] = values[:, ~columns.any(axis=1)] = 0
-        return values
+        return values.astype(float)
 
     def _selves(self, items: np.ndarray) -> np.ndarray:
         return items.any(axis=1).astype(float)

@@ -90,7 +90,7 @@ _load = lru_cache(maxsize=1)(_Network)
 def _read_weights(checkpoint: Checkpoint) -> Any:
     try:
         with _quiet():
-            model, report = EsmModel.from_pretrained(
+            loaded: Any = EsmModel.from_pretrained(
                 checkpoint.folder,
                 add_pooling_layer=False,
                 use_safetensors=True,
@@ -100,6 +100,7 @@ def _read_weights(checkpoint: Checkpoint) -> Any:
             )
     except Exception as error:  # Damage can surface in safetensors, torch or transformers.
         raise InputError(f"cannot load the checkpoint in {checkpoint.folder}: {error}") from error
+    model, report = loaded
     # transformers fills a missing weight with random numbers. The contact head is never run.
     if missing := sorted(name for name in report["missing_keys"] if "contact_head" not in name):
         raise InputError(f"the checkpoint in {checkpoint.folder} lacks {len(missing)} weights, such as {missing[0]}")

@@ -34,7 +34,7 @@ def read_vectors(name: str, ids: list[str]) -> list[np.ndarray]:
 def _open(name: str) -> Any:
     path = Path(name).expanduser()
     if path.suffix.lower() == ".npz":
-        return np.lib.npyio.NpzFile(path, allow_pickle=False)
+        return np.lib.npyio.NpzFile(path.open("rb"), own_fid=True, allow_pickle=False)
     try:
         import h5py
     except ImportError:
