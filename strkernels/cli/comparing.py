@@ -93,7 +93,7 @@ def show(evaluation: "Evaluation", output: Path) -> None:
     metrics = shown_metrics(evaluation)
     for line in (evaluation.design, *(f"note: {text}" for text in evaluation.notes)):
         note(line)
-    rows = ([method.name, *(method.metrics[name] for name in metrics)] for method in evaluation.methods)
+    rows = ([method.name, *(method.metrics.get(name, "") for name in metrics)] for method in evaluation.methods)
     print_table(["Method", *(METRIC_NAMES[name] for name in metrics)], rows)
     note(" ".join(findings(evaluation)))
     note(f"The report is {output / 'report.html'}")

@@ -11,7 +11,7 @@ from strkernels.evaluation.methods import Method, Methods, as_methods, baseline
 from strkernels.evaluation.overlap import checksum, closest_likeness, conflicting_duplicates, repeated_in_training
 from strkernels.evaluation.results import Evaluation, Likeness, MethodResult, Predictions, Ranking
 from strkernels.evaluation.runner import Run, Runner, choose_alphabet
-from strkernels.evaluation.score_tables import finite, read_outside
+from strkernels.evaluation.score_tables import OutsideScores, finite, read_outside
 from strkernels.evaluation.splits import Split, fold_splits, require_two_classes, testable
 from strkernels.evaluation.statistics import add_statistics
 from strkernels.files.labels import FOLD, GROUP, Subject, examples, look_up
@@ -121,9 +121,7 @@ def evaluate(
     templates, notes = _templates(splits, names), design.notes + _split_notes(runner.strings, splits, names)
     likeness = Likeness(repr(runner.likeness), closest_likeness(runner.cache.raw(runner.likeness), splits))
     results = [_result(run, splits, names, templates) for run in runner.run(splits, units, labels)]
-    for table in outside:
-        matrix = np.column_stack([table.by_family[name][templates[0].places] for name in names])
-        results.append(replace(table.result(templates, notes), predictions=_predictions(matrix, splits, names)))
+    results += [_outside_result(table, splits, names, templates, notes) for table in outside]
     settings = {"alphabet": letters.name, "seed": seed, "splits": len(splits)}
     evaluation = Evaluation(
         f"{len(items):,} sequences in {len(names):,} classes",
@@ -230,9 +228,25 @@ def _templates(splits: list[Split], names: list[str]) -> list[Ranking]:
 
 def _result(run: Run, splits: list[Split], names: list[str], templates: list[Ranking]) -> MethodResult:
     pooled = np.concatenate(run.scores)[np.argsort(np.concatenate([split.test for split in splits]))]
+    if run.method.kind == "nearest" and len(names) == 2:
+        # Closeness to a class of negatives means little alone, and would handicap the baseline.
+        pooled = pooled - pooled[:, ::-1]
     columns = zip(templates, testable(splits), strict=True)
     rankings = [replace(template, scores=finite(pooled[:, number])) for template, number in columns]
     return run.result(rankings, _predictions(pooled, splits, names))
+
+
+def _outside_result(
+    table: OutsideScores, splits: list[Split], names: list[str], templates: list[Ranking], notes: list[str]
+) -> MethodResult:
+    scored = [name for name in names if not np.isneginf(table.by_family[name]).all()]
+    if len(names) == 2 and len(scored) == 1:
+        # One score ranks both of two classes, but has no threshold by which to call either.
+        own = table.by_family[scored[0]]
+        mirrored = {name: own if name in scored else -own for name in names}
+        return replace(table, by_family=mirrored).result(templates, notes)
+    matrix = np.column_stack([table.by_family[name][templates[0].places] for name in names])
+    return replace(table.result(templates, notes), predictions=_predictions(matrix, splits, names))
 
 
 def _predictions(scores: np.ndarray, splits: list[Split], names: list[str]) -> Predictions:

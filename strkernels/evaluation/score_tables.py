@@ -47,7 +47,7 @@ class OutsideScores:
     def result(self, templates: list[Ranking], notes: list[str]) -> MethodResult:
         """These scores for the test sequences of `templates`."""
         found = [self.by_family[template.family][template.places] for template in templates]
-        if absent := sum(int(np.isneginf(scores).sum()) for scores in found):
+        if absent := sum(int(np.isinf(scores).sum()) for scores in found):
             pairs = f"{absent:,} of {sum(map(len, found)):,} pairs of test sequence and family"
             notes.append(f"{self.name} gives no score for {pairs}; they rank last.")
         rankings = [replace(own, scores=finite(scores)) for own, scores in zip(templates, found, strict=True)]

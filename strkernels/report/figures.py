@@ -143,7 +143,7 @@ def _families_above(methods: list[MethodResult]) -> Figure:
             panel.step(*families_above(method, metric), where="pre", **_line(number))
         panel.set(xlabel=metric.upper(), ylabel="Families that reach it", xlim=(0, 1.01))
         panel.set_ylim(0, 1.04 * max(len(method.rankings) for method in methods))
-        panel.yaxis.set_major_locator(MaxNLocator(integer=True))
+        panel.yaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     return _add_legend(figure, methods)
 
 

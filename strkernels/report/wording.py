@@ -17,7 +17,7 @@ SIGNIFICANCE = 0.05
 
 
 def shown_metrics(evaluation: Evaluation) -> list[str]:
-    return [name for name in METRIC_NAMES if all(name in method.metrics for method in evaluation.methods)]
+    return [name for name in METRIC_NAMES if any(name in method.metrics for method in evaluation.methods)]
 
 
 def p_value(p: float) -> str:

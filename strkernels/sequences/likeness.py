@@ -26,7 +26,10 @@ def likeness_kernel(alphabet: Alphabet) -> SequenceKernel:
 
 def quick_likeness_kernel(alphabet: Alphabet) -> SequenceKernel:
     """The share of long k-mers in common. It finds close relatives and overlaps only, at almost no cost."""
-    return Spectrum(k=4 if alphabet == PROTEIN else 12 if alphabet == DNA else 10, alphabet=alphabet.name)
+    if alphabet == DNA:
+        # To a kernel on both strands, a reverse complement in another fold would be a copy.
+        return Spectrum(k=12, alphabet=alphabet.name, both_strands=True)
+    return Spectrum(k=4 if alphabet == PROTEIN else 10, alphabet=alphabet.name)
 
 
 def similar_groups(

@@ -143,6 +143,24 @@ def test_outside_scores_join_the_comparison(tmp_path):
     assert result.comparisons[0].p < 0.01
 
 
+def test_two_classes_are_ranked_by_one_score(command, tmp_path):
+    records = toy("ab")[0]
+    inputs = [saved_fasta(tmp_path / "a.fa", records[:10]), saved_fasta(tmp_path / "b.fa", records[10:])]
+    other = saved(tmp_path / "x.csv", ["id,family,score", *(f"s{place},b,{place}" for place in range(20))])
+    options = "--nearest", "Spectrum(2)", "--grid", "k=1,2", "--scores", other, "--folds", 3, "-o", tmp_path / "out"
+    assert command("evaluate", *inputs, *options)[0] == 0
+    areas = [float(row["roc"]) for row in table(tmp_path / "out" / "families.tsv")]
+    assert areas == [areas[0], areas[0], 1, 1]
+    assert {row["fold"] for row in table(tmp_path / "out" / "test-folds.tsv")} == set("123")
+
+
+def test_reverse_complements_share_a_fold():
+    texts = ["".join(row) for row in np.random.default_rng(0).choice(list("ACGT"), (20, 50))]
+    opposite = [text[::-1].translate(str.maketrans("ACGT", "TGCA")) for text in texts]
+    folds = sk.evaluate(texts + opposite, list("ab") * 20, "Spectrum").folds
+    assert folds[:20] == folds[20:]
+
+
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 5), st.integers(0, 30)), max_size=20))
 def test_weighted_metrics_are_those_of_repeated_rows(rows):
     positive, scores, weights = map(np.array, zip((True, 2, 1), (False, 3, 1), *rows, strict=True))
