@@ -12,7 +12,7 @@ from svm_core.bounds import Bounds, Geometry, feature_dimension
 from svm_core.errors import InputError, check_choice
 from svm_core.estimators.svc import SVC
 from svm_core.kernels.base import Kernel
-from svm_core.solver.hard_margin import InseparableError
+from svm_core.solver.hard_margin import UnboundedError
 from svm_core.solver.machines import Labelled, check_cost, solve_all
 from svm_core.solver.rows import Rows
 
@@ -29,7 +29,7 @@ class Candidate:
     kernel, C
     training_error, capacity, bound : float
     machines : list of Bounds
-        Empty where a hard margin does not exist.
+        Empty where the problem has no optimum.
     """
 
     kernel: Kernel | str
@@ -101,7 +101,8 @@ def select(
     RBF(gamma=1)
     """
     template = SVC(**{"loss": "squared_hinge" if bound == "radius_margin" else "hinge", **options})
-    costs, candidates = np.atleast_1d(np.array(C, object)).tolist(), []
+    costs = np.atleast_1d(np.array(C, object)).tolist()
+    candidates: list[Candidate] = []
     for kernel in [kernels] if isinstance(kernels, Kernel | str) else kernels:
         model = clone(template).set_params(kernel=kernel)
         items = model._training_input(X)
@@ -134,7 +135,7 @@ def along_costs(
         problems = settings._problems_of(replace(labelled, C=cost), int(labelled.classes.max()) + 1)
         try:
             machines = solve_all(rows, problems, start=start, tolerance=settings.tol, n_jobs=settings.n_jobs)
-        except InseparableError:
+        except UnboundedError:
             yield Candidate(kernel, cost, math.nan, math.inf, math.inf, [])
             continue
         start, found = machines.coefficients, geometry.bounds(problems, machines, eta)

@@ -107,7 +107,7 @@ def solve(kernel: Rows, problem: Problem, *, start: np.ndarray | None = None, to
     Raises
     ------
     InputError
-        If the margin is hard and the classes cannot be separated.
+        If there is no optimum: the margin is hard and the classes overlap, or an indefinite K outweighs the ridge.
     """
     if start is None and problem.total:
         start = feasible_start(problem, np.zeros(len(problem.rows)))
@@ -115,8 +115,11 @@ def solve(kernel: Rows, problem: Problem, *, start: np.ndarray | None = None, to
     used = np.flatnonzero(variables.values)
     for places, slots in in_turn(kernel, variables.rows[used]):
         smo.add_rows(scores, kernel.matrix, slots, variables.values[used[places]])
-    hard = not problem.total and hard_margin.is_hard(variables)
+    unlimited = not problem.total and hard_margin.is_unlimited(variables)
+    hard = unlimited and not variables.ridge.any()
     state, steps, violation = _descend(kernel, variables, scores, tolerance, hard)
+    if unlimited and not hard:
+        hard_margin.check_bounded(variables, scores)
     values, slopes = variables.values, variables.slopes(scores)
     bias, objective = variables.bias(slopes), float(-values @ (slopes + variables.target) / 2)
     squared_norm = float(values @ scores[variables.rows])

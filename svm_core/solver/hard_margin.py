@@ -15,7 +15,11 @@ from svm_core.solver.smo import Variables
 _NARROWEST = 1e-6
 
 
-class InseparableError(InputError):
+class UnboundedError(InputError):
+    """The objective falls without end."""
+
+
+class InseparableError(UnboundedError):
     def __init__(self) -> None:
         super().__init__(
             "the classes cannot be separated with a hard margin: they overlap, or all but touch, or the kernel is "
@@ -23,12 +27,23 @@ class InseparableError(InputError):
         )
 
 
-def is_hard(variables: Variables) -> bool:
-    """Whether each variable has one sign, and neither a limit nor a ridge."""
+def is_unlimited(variables: Variables) -> bool:
+    """Whether each variable has one sign and no limit. With no ridge either, that is a hard margin."""
     low, high = variables.low, variables.high
-    if np.isfinite(high[0] - low[0]) or variables.ridge.any():
+    if np.isfinite(high[0] - low[0]):
         return False
     return bool((((low == 0) & (high == np.inf)) | ((low == -np.inf) & (high == 0))).all())
+
+
+def check_bounded(variables: Variables, scores: np.ndarray) -> None:
+    """With a ridge and no limits, raise if the objective curves downward along the ray through the values."""
+    values = variables.values
+    with np.errstate(all="ignore"):
+        if values.any() and not 0 < values @ (scores[variables.rows] + variables.ridge * values) < np.inf:
+            raise UnboundedError(
+                "the squared hinge has no optimum, since the kernel is indefinite: use loss='hinge', lower C, "
+                "or repair the kernel with Clipped"
+            )
 
 
 def least_squared_margin(kernel: Rows, variables: Variables) -> float:

@@ -41,7 +41,7 @@ def _wanted(kernel: Rows, variables: smo.Variables, rise: np.ndarray, fall: np.n
     pair, absent = np.array([rise.argmax(), fall.argmax()]), np.flatnonzero(~present)
     violators = np.count_nonzero(urgency[absent] > tolerance / 2)
     # A small batch costs nearly as much as a larger one, so it is filled with the nearest to violating.
-    size = np.clip(violators, kernel.batch // 8, kernel.batch - 2) if violators else 0
+    size = int(np.clip(violators, kernel.batch // 8, kernel.batch - 2)) if violators else 0
     sides = np.concatenate([_largest(side, absent, size // 8) for side in (rise, fall)])
     urgency[sides] = np.inf
     kept = np.flatnonzero(present & ((variables.values != 0) | (urgency > 0)))

@@ -102,7 +102,7 @@ def test_selection_passes_over_a_hard_margin_that_does_not_exist():
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (lambda: srm.select("precomputed", INDEFINITE, MOONS[1], 0.001), "indefinite"),
+        (lambda: srm.select("precomputed", INDEFINITE, MOONS[1]), "indefinite"),
         (lambda: srm.select(RBF(), *MOONS, loss="hinge"), "squared_hinge"),
         (lambda: srm.select([], *MOONS), "nothing to choose"),
         (lambda: bounds.summarize(SVC(RBF()).fit(*MOONS), MOONS[0][:9]), "200 training samples"),

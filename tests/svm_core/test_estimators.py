@@ -182,6 +182,8 @@ def test_a_transformation_cannot_harm_the_training_data():
         (SVC(C=0), (GRAM, Y), "C must"),
         (SVC(C=np.nan), (GRAM, Y), "C must"),
         (SVC(loss="log"), (GRAM, Y), "squared_hinge"),
+        (SVC(loss="squared_hinge"), (np.tanh(X @ X.T), Y), "indefinite: use loss='hinge'"),
+        (SVC(loss="squared_hinge", C=100), (-GRAM, Y), "indefinite: use loss='hinge'"),
         (SVC(memory="much"), (GRAM, Y), "memory must"),
         (SVC(class_weight={"maybe": 2}), (GRAM, TWO), "'maybe'"),
         (SVR(), (GRAM, TWO), "a number for each sample"),
