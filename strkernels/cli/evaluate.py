@@ -13,7 +13,7 @@ from strkernels.cli.options import Input, Output, Resources, Training
 def evaluate(
     *inputs: Input,
     output: Output,
-    test: Annotated[tuple[Path, ...], Parameter(allow_leading_hyphen=True, consume_multiple=False)] = (),
+    test: Annotated[tuple[Path, ...], Parameter(allow_leading_hyphen=True, consume_multiple=True)] = (),
     folds: str | None = None,
     groups: Path | None = None,
     threshold: float | None = None,
@@ -33,7 +33,7 @@ def evaluate(
     output
         The folder for the report, figures and tables.
     test
-        A file or folder to test on, in place of cross-validation. Repeat the option for each.
+        Files or folders to test on, in place of cross-validation. Name the training inputs before this option.
     folds
         The number of folds (5), or a table of ids and fixed folds.
     groups

@@ -11,7 +11,7 @@ from strkernels.classifier.screening import screen, takes_ids
 from strkernels.evaluation.methods import Method, alphabet_of, score_by_function, score_split
 from strkernels.evaluation.results import HeatMap, MethodResult, Predictions, Ranking
 from strkernels.evaluation.splits import Split
-from strkernels.evaluation.tuning import candidates, inner_splits, merit
+from strkernels.evaluation.tuning import candidates, check_grids, inner_splits, merit
 from strkernels.files.labels import examples
 from strkernels.kernels.alignment.kernels import SmithWaterman
 from strkernels.sequences.alphabets import Alphabet, detect_alphabet
@@ -65,6 +65,7 @@ class Runner:
         titles = [method.title for method in self.methods]
         if repeated := [title for title in titles if titles.count(title) > 1]:
             raise InputError(f"two methods are called {repeated[0]!r}: leave one out, or give each a name")
+        check_grids(self.methods)
         self._plans = [[] if method.function else candidates(method) for method in self.methods]
         self._waiting = [variants[0].chosen_kernel for plan in self._plans for variants in plan]
         self.strings = alphabet.spell(items)

@@ -48,10 +48,18 @@ def parameters_named(kernel: Kernel, name: str) -> list[str]:
     return [full for full in kernel.get_params() if full == name or full.endswith(f"__{name}")]
 
 
+def check_grids(methods: list[Method]) -> None:
+    """One grid may serve several methods, each taking the parameters that it has; but one must have each."""
+    tuned = [(own.chosen_kernel, own.tune) for own in methods if isinstance(own.tune, Mapping) and not own.function]
+    for name in (name for _, grid in tuned for name in grid if name.lower() != "c"):
+        if not any(name in grid and parameters_named(kernel, name.lower()) for kernel, grid in tuned):
+            known = sorted({full for kernel, _ in tuned for full in kernel.get_params()})
+            raise InputError(f"cannot tune {name!r}: the parameters are C, {', '.join(known)}")
+
+
 def _grid_kernels(kernel: Kernel, grid: dict[str, list[Any]]) -> list[Kernel]:
+    grid = {name: values for name, values in grid.items() if parameters_named(kernel, name)}
     targets = {name: parameters_named(kernel, name) for name in grid}
-    if unknown := [name for name in grid if not targets[name]]:
-        raise InputError(f"cannot tune {unknown[0]!r}: the parameters are C, {', '.join(kernel.get_params())}")
     kernels = [
         clone(kernel).set_params(
             **{full: value for name, value in zip(grid, row, strict=True) for full in targets[name]}

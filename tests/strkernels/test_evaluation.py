@@ -110,6 +110,13 @@ def test_tuning_never_sees_test_labels():
     assert np.array_equal(first.rankings[0].scores, second.rankings[0].scores)
 
 
+def test_a_grid_serves_the_methods_that_have_its_parameters():
+    run = partial(sk.evaluate, *toy(), ["SmithWaterman", "Spectrum"])
+    assert "k=2" in run(tune={"k": [2]})["SVM Spectrum"].settings["chosen"][0]["kernel"]
+    with pytest.raises(InputError, match="cannot tune 'beta'"):
+        run(tune={"beta": [0.5]})
+
+
 def test_base_matrices_are_computed_once_and_kernels_learn_from_training_only():
     computed, fitted = [], []
 
