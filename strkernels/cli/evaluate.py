@@ -13,7 +13,7 @@ from strkernels.cli.options import Input, Output, Resources, Training
 def evaluate(
     *inputs: Input,
     output: Output,
-    test: Annotated[tuple[Path, ...], Parameter(allow_leading_hyphen=True, consume_multiple=True)] = (),
+    test: Annotated[tuple[Path, ...], Parameter(consume_multiple=True)] = (),
     folds: str | None = None,
     groups: Path | None = None,
     threshold: float | None = None,
