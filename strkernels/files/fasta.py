@@ -56,7 +56,9 @@ def stream_fasta(source: Source, *, text: bool | None = None) -> Iterator[Record
             first.append(entry)
             if (letters := letters + len(entry[2])) > _SNIFFED_LETTERS:
                 break
-        prose = is_prose([max(body.split("\n"), key=len) for _, _, body in first]) if text is None else text
+        prose = (
+            is_prose([max(body.split(">")[0].split("\n"), key=len) for _, _, body in first]) if text is None else text
+        )
         for number, header, body in chain(first, entries):
             sequence = body.replace("\n", " ") if prose else _as_residues(body, name, number)
             yield Record(header.split(None, 1)[0] if header else "", header, sequence, f"{name}, line {number}")

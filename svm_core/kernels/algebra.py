@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from svm_core.errors import check_number
+from svm_core.items import collect
 from svm_core.kernels.base import Kernel
 from svm_core.parallel import Progress
 
@@ -20,10 +21,12 @@ class _Pair(Kernel):
         self, X: Any, Y: Any = None, *, n_jobs: int | None = None, progress: Progress | None = None
     ) -> np.ndarray:
         self.check()
+        X, Y = collect(X), collect(Y)
         gram = self.left(X, Y, n_jobs=n_jobs, progress=progress)
         return self._combine(gram, self.right(X, Y, n_jobs=n_jobs, progress=progress), out=gram)
 
     def diag(self, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
+        X = collect(X)
         return self._combine(self.left.diag(X, n_jobs=n_jobs), self.right.diag(X, n_jobs=n_jobs))
 
 

@@ -44,7 +44,7 @@ def test_short_peptides_against_every_alignment(x, y, gap_open, gap_extend, beta
 
 def every_way(kernel, X):
     """The matrix from each tier by blocks and by lone pairs, with NaN where a tier alone overflows."""
-    packed, tiers = kernel._pack(X), kernel._tiers()
+    packed, tiers = kernel.pack(X), kernel._tiers()
     pairs = np.indices((len(X), len(X))).reshape(2, -1)[::-1].copy()
     for first in range(len(tiers)):
         yield score_tile(tiers[first:], packed, packed, False)

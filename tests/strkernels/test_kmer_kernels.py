@@ -73,7 +73,7 @@ def test_both_dna_engines_give_the_definition(shape, both):
     expected = naive.gram(
         lambda x, y: naive.gapped_kmer(x, y + both * ("N" + naive.reverse_complement(y)), *shape), X[::3], X
     )
-    packed, features = kernel._pack(X), kernel.features()
+    packed, features = kernel.pack(X), kernel.features()
     for tile, selves in (slide_tile, slide_selves), (count_tile, count_selves):
         full = tile(features, packed, packed, False)
         np.testing.assert_array_equal(full[::3], expected)
