@@ -19,6 +19,7 @@ class SequenceKernel(TiledKernel):
     alphabet: str | None
     longest: ClassVar[int] = 50_000_000
     """Longer sequences are refused."""
+    disk_dtype = np.float32
 
     @property
     def _sorts_by_length(self) -> bool:
@@ -28,13 +29,13 @@ class SequenceKernel(TiledKernel):
     def _fewest_letters(self) -> int:
         return 1
 
-    def _pack(self, strings: list[str]) -> Packed:
+    def pack(self, strings: list[str]) -> Packed:
         """Encode strings that the alphabet has spelled."""
         letters = self._alphabet.letters
         return Packed.from_strings(strings, {letter: code for code, letter in enumerate(letters)} or None, len(letters))
 
     def _matchable(self, items: Packed, dtype: type, unknown: float) -> np.ndarray:
-        """The codes of `_pack` as `dtype`, with `unknown` for letters outside the alphabet."""
+        """The codes of `pack` as `dtype`, with `unknown` for letters outside the alphabet."""
         codes = items.codes.astype(dtype)
         codes[codes == (len(self._alphabet.letters) or -1)] = unknown
         return codes
@@ -52,6 +53,9 @@ class SequenceKernel(TiledKernel):
         letters = f"[{re.escape(self._alphabet.letters)}]" if self._alphabet.letters else "."
         enough = re.compile(f"(?>.*?{letters}){{{self._fewest_letters}}}")
         return np.array([bool(enough.match(text)) for text in self._alphabet.spell(as_items(X))], bool)
+
+    def _identity(self) -> Any:
+        return repr(self.unnormalized())
 
     def check_lengths(self, items: list[Any], strings: list[str]) -> None:
         if (length := max(map(len, strings), default=0)) > self.longest:
@@ -75,4 +79,4 @@ class SequenceKernel(TiledKernel):
         if self._sorts_by_length:
             order = np.argsort(lengths, kind="stable")
             strings, lengths, inverse = [strings[i] for i in order.tolist()], lengths[order], np.argsort(order)[inverse]
-        return Batch(self._pack(strings), lengths, inverse)
+        return Batch(self.pack(strings), lengths, inverse)

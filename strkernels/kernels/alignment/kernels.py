@@ -66,9 +66,12 @@ class AlignmentKernel(SequenceKernel):
             raise InputError(f"{type(self).__name__} cannot score text: give the letters as alphabet, and a matrix")
         self.substitution_matrix.for_alphabet(self._alphabet)
 
-    def _pack(self, strings: list[str]) -> Packed:
+    def pack(self, strings: list[str]) -> Packed:
         codes, scores = self.substitution_matrix.for_alphabet(self._alphabet)
         return Packed.from_strings(strings, codes, other=len(scores) - 1)
+
+    def _identity(self) -> Any:
+        return super()._identity(), self.substitution_matrix.to_text()
 
     def _tiling(self) -> Tiling:
         return Tiling(work=self._tile_cells, width=64, columns="more")

@@ -75,7 +75,7 @@ class KmerKernel(SequenceKernel):
     def _sorts_by_length(self) -> bool:
         return can_slide(self.features())
 
-    def _pack(self, strings: list[str]) -> Packed:
+    def pack(self, strings: list[str]) -> Packed:
         groups = letter_groups(self._alphabet, self.groups)
         codes = {letter: code for code, group in enumerate(groups) for letter in group}
         return Packed.from_strings(strings, codes or None, other=len(groups))
@@ -112,7 +112,7 @@ class KmerKernel(SequenceKernel):
         return batch.sizes, _RUN_LETTERS
 
     def scorable(self, X: Any) -> np.ndarray:
-        items, features = self._pack(self._alphabet.spell(as_items(X))), self.features()
+        items, features = self.pack(self._alphabet.spell(as_items(X))), self.features()
         runs = np.append(window_reader(items, features.letters)(items).runs, np.uint8(0))
         longest = np.maximum.reduceat(runs, items.starts[:-1]) * (items.lengths > 0)
         return longest >= min(mask.span for mask in features.masks)

@@ -74,7 +74,7 @@ class Words(KmerKernel):
     def features(self) -> Features:
         return self._from_masks([Mask(n, tuple(range(n)), 1) for n in range(1 if self.blend else self.n, self.n + 1)])
 
-    def _pack(self, strings: list[str]) -> Packed:
+    def pack(self, strings: list[str]) -> Packed:
         blanked = (text.translate(_BLANKS) for text in strings)
         words = [text.split() if text.isascii() else _WORD.findall(text) for text in blanked]
         starts = np.cumsum([0, *map(len, words)])

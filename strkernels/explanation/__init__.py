@@ -1,0 +1,1 @@
+"""Why a sequence got its score."""
