@@ -1,0 +1,1 @@
+"""Finding domains within whole proteins."""

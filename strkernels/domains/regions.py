@@ -1,0 +1,75 @@
+"""Candidate regions: where training sequences would lie in a protein, going by their best local alignments."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from strkernels.classifier.hits import Chance, alignment_leaf
+from strkernels.classifier.training_set import TrainingSet
+from strkernels.kernels.alignment.kernels import SmithWaterman
+from strkernels.kernels.alignment.traceback import Aligner
+from svm_core.kernels.base import Kernel
+from svm_core.kernels.expansions import row_blocks
+
+# Limits on the work for one stretch of protein: hits traced, and letters handed on for each letter of it.
+_WEAKEST_HIT, _MOST_HITS, _LETTERS_A_HIT, _LETTER_BUDGET = 2.0, 24, 100, 0.8
+_SAME_REGION = 0.7
+
+
+@dataclass(frozen=True, slots=True)
+class Region:
+    """Letters `start` to `stop` (from 0, exclusive) of protein number `protein`."""
+
+    protein: int
+    start: int
+    stop: int
+
+    def __len__(self) -> int:
+        return self.stop - self.start
+
+    def shared(self, other: "Region") -> int:
+        return max(min(self.stop, other.stop) - max(self.start, other.start), 0)
+
+    def text(self, proteins: list[str]) -> str:
+        return proteins[self.protein][self.start : self.stop]
+
+
+class Locator:
+    """Smith-Waterman proposes regions, since it takes a quarter of the time of the kernel that judges them."""
+
+    def __init__(self, kernel: Kernel, training: TrainingSet, n_jobs: int | None) -> None:
+        leaf, aligner = alignment_leaf(kernel), SmithWaterman(alphabet="protein", normalize=False)
+        if leaf:
+            aligner.set_params(
+                matrix=leaf.substitution_matrix.to_text(), gap_open=leaf.gap_open, gap_extend=leaf.gap_extend
+            )
+        self._training, self._align = training, Aligner(aligner)
+        self._scores = aligner.against(training.sequences, n_jobs=n_jobs)
+        self._chance = Chance.measure(aligner, training.sequences, np.random.default_rng(0))
+
+    def propose(self, proteins: list[str], stretches: list[Region]) -> list[Region]:
+        """Regions within each stretch, from the best hit of each of its best classes."""
+        training, regions = self._training, []
+        for rows in row_blocks(len(stretches), 4 * len(training.ids)):
+            texts, lengths = [s.text(proteins) for s in stretches[rows]], np.array(list(map(len, stretches[rows])))
+            hits = self._chance.best_hits(
+                self._scores(texts), lengths, training.lengths, training.classes, training.class_count
+            )
+            for stretch, text, significance, places in zip(stretches[rows], texts, *hits, strict=True):
+                order = np.argsort(-significance, kind="stable")[: min(2 + len(text) // _LETTERS_A_HIT, _MOST_HITS)]
+                regions += self._place(stretch, text, places[order[significance[order] >= _WEAKEST_HIT]])
+        return regions
+
+    def _place(self, stretch: Region, text: str, hits: np.ndarray) -> list[Region]:
+        regions: list[Region] = []
+        for hit in hits.tolist():
+            if sum(map(len, regions)) > _LETTER_BUDGET * len(text):
+                break
+            other = self._training.sequences[hit]
+            (first, before), (last, end) = self._align(text, other).pairs[[0, -1]].tolist()
+            # A remote relative aligns only in part, so the region takes in the rest of the training sequence.
+            start, stop = max(first - before, 0), min(last + len(other) - end, len(text))
+            region = Region(stretch.protein, stretch.start + start, stretch.start + stop)
+            if all(region.shared(kept) < _SAME_REGION * max(len(region), len(kept)) for kept in regions):
+                regions.append(region)
+        return regions
