@@ -1,11 +1,13 @@
 """Running tasks on whichever joblib back end is active."""
 
+import pickle
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, Literal, TypeVar
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, cpu_count, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
@@ -40,6 +42,21 @@ def serial_blas() -> AbstractContextManager[Any]:
     return _thread_pools().limit(limits=1, user_api="blas")
 
 
+def _dask_client() -> Any:
+    return getattr(get_active_backend()[0], "client", None)
+
+
+def on_cluster(value: Any) -> Any:
+    """A handle that tasks may pass for `value`, if joblib's back end is Dask; otherwise None.
+
+    It is a task's result, not scattered data, so the scheduler can make it again if its worker dies.
+    """
+    client = _dask_client()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return client and client.submit(pickle.loads, pickle.dumps(value), pure=False)
+
+
 def _numbered(number: int, function: Callable[..., Result], arguments: tuple[Any, ...]) -> tuple[int, Result]:
     return number, function(*arguments)
 
@@ -52,6 +69,8 @@ def run_tasks(
 ) -> Iterator[tuple[int, Result]]:
     """Yield the number of each task with `function(*task)`, in the order that they finish."""
     workers = min(worker_count(n_jobs), len(tasks))
+    if prefer == "shared memory" and _dask_client():
+        workers = min(workers, cpu_count())
     if workers <= 1:
         yield from (_numbered(number, function, task) for number, task in enumerate(tasks))
         return

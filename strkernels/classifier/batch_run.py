@@ -1,17 +1,18 @@
 """Classifying files of any size: read, scored and written in batches, in order."""
 
-import pickle
 import re
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from itertools import chain
+from math import inf
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from strkernels.classifier.classifier import SequenceClassifier
 from strkernels.classifier.verdicts import COLUMNS, OUTSIDER_RATE, Classification, Tally
-from strkernels.files.batches import in_batches
+from strkernels.files.batches import in_batches, spooled
 from strkernels.files.output import new_folder, new_text, refuse_overwriting, write_rows
 from strkernels.files.text import Source
 from strkernels.files.training import sequence_files
@@ -43,40 +44,48 @@ def classify_files(
         check_number("fdr", fdr, most=1)
     files, tally, top = sequence_files(inputs), Tally(), min(top, len(model.classes_))
     refuse_overwriting(output, files)
+    against = int(model.training_.lengths.sum()) if nearest or model.visits_training else 0
     batches: Iterable[Batch] = (
         (batch, model.classify(batch, outsider_rate=outsider_rate, top=top, nearest=nearest))
-        for batch in in_batches(files, text=model.alphabet_ == "text", stage="Classifying", progress=progress)
+        for batch in in_batches(
+            files, text=model.alphabet_ == "text", against=against, stage="Classifying", progress=progress
+        )
     )
+    limits = _usual_lengths(model)
     with ExitStack() as stack:
         table = stack.enter_context(new_text(output))
         sorter = _Sorter(model, by_class, files, stack) if by_class is not None else None
         header = [[*COLUMNS, *(f"{column}_{rank}" for rank in range(2, top + 1) for column in ("best", "score"))]]
-        for batch, rows in batches if fdr is None else _bounded(batches, fdr):
+        if fdr is not None:
+            whole = Tally()
+            batches = stack.enter_context(spooled(batches, lambda batch: whole.add(batch[1])))
+            hold = whole.bound(fdr)
+            batches = ((batch, list(map(hold, rows))) for batch, rows in batches)
+        for batch, rows in batches:
             write_rows(table, chain(header, (_cells(row, top) for row in rows)))
             table.flush()
             header = []
             tally.add(rows)
+            tally.overlong += sum(
+                len(r.sequence) > limits.get(row.best, inf) for r, row in zip(batch, rows, strict=True)
+            )
             if sorter:
                 sorter.add(batch, rows)
     return tally
 
 
+def _usual_lengths(model: SequenceClassifier) -> dict[Any, float]:
+    """For each family of proteins, the length past which a query probably holds more than one such domain."""
+    if model.calibration_ is None or not model.calibration_.outsiders:
+        return {}
+    training = model.training_
+    means = np.bincount(training.classes, training.lengths) / np.bincount(training.classes)
+    return dict(zip(model.classes_.tolist(), (2 * means + 50).tolist(), strict=True))
+
+
 def _cells(row: Classification, top: int) -> list[Any]:
     runners_up = [cell for pair in row.ranking[1:] for cell in pair] or [None] * (2 * top - 2)
     return [row.id, row.label, row.status, row.best, row.score, row.probability, row.nearest, *runners_up]
-
-
-def _bounded(batches: Iterable[Batch], fdr: float) -> Iterator[Batch]:
-    tally, count = Tally(), 0
-    with tempfile.TemporaryFile() as spool:
-        for batch in batches:
-            tally.add(batch[1])
-            pickle.dump(batch, spool)
-            count += 1
-        spool.seek(0)
-        hold = tally.bound(fdr)
-        for records, rows in (pickle.load(spool) for _ in range(count)):
-            yield records, list(map(hold, rows))
 
 
 class _Sorter:

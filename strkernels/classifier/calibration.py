@@ -9,7 +9,7 @@ from scipy.special import expit, log_expit
 from strkernels.classifier.trials import Kind, Trials
 
 # The weight of each kind of trial within its side.
-_KIND_WEIGHTS = np.array([1.0, 0.3, 1.0, 1.0, 0.3, 0.3])
+_KIND_WEIGHTS = np.array([1.0, 0.3, 0.3, 1.0, 1.0, 0.3, 0.3])
 _RIDGE = 0.3
 _TAIL = 0.1
 _OUTSIDER_SHARE = 1 / 3
@@ -41,7 +41,7 @@ class Calibration:
     def fit(cls, trials: Trials) -> "Calibration":
         features, member = trials.features, trials.truth >= 0
         # A kind with few trials does not get the full weight of its kind.
-        weights = (_KIND_WEIGHTS / np.maximum(np.bincount(trials.kinds, minlength=len(Kind)), 100))[trials.kinds]
+        weights = (_KIND_WEIGHTS / np.maximum(np.bincount(trials.kinds, minlength=len(Kind)), 20))[trials.kinds]
         weights *= np.where(member, 1 - _OUTSIDER_SHARE, _OUTSIDER_SHARE) / np.bincount(member, weights)[1 * member]
         overall = _logistic(features, trials.right, weights)
         among_members = _logistic(features[member], trials.right[member], weights[member])
@@ -53,10 +53,13 @@ class Calibration:
 
     def judge(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The probability, p-value and confusion of each query, as `Classification` defines them."""
-        clipped = np.clip(features, self.low, self.high)
-        log_odds, among_members = (clipped @ terms[:-1] + terms[-1] for terms in (self.overall, self.among_members))
-        p_values = np.max([np.zeros(len(clipped)), *(_survival(sample, log_odds) for sample in self.outsiders)], axis=0)
-        return expit(log_odds), p_values, expit(-among_members)
+        log_odds = self.log_odds(features)
+        p_values = np.max([np.zeros(len(features)), *(survival(sample, log_odds) for sample in self.outsiders)], axis=0)
+        return expit(log_odds), p_values, expit(-self.log_odds(features, self.among_members))
+
+    def log_odds(self, features: np.ndarray, terms: np.ndarray | None = None) -> np.ndarray:
+        terms = self.overall if terms is None else terms
+        return np.clip(features, self.low, self.high) @ terms[:-1] + terms[-1]
 
 
 def _logistic(features: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -80,7 +83,7 @@ def _logistic(features: np.ndarray, right: np.ndarray, weights: np.ndarray) -> n
     return np.append(terms[:-1] / scale, terms[-1] - terms[:-1] @ (centre / scale))
 
 
-def _survival(sample: np.ndarray, values: np.ndarray) -> np.ndarray:
+def survival(sample: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The share of the sorted `sample` at or above each value. Past its end, an exponential fitted to its tail."""
     shares = (len(sample) - np.searchsorted(sample, values) + 1) / (len(sample) + 1)
     tail = sample[-max(int(_TAIL * len(sample)), 5) :]

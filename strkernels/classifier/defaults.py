@@ -8,8 +8,9 @@ from sklearn.base import clone
 from strkernels.kernels.alignment.kernels import LocalAlignment
 from strkernels.kernels.base import SequenceKernel
 from strkernels.kernels.expressions import parse_kernel
-from strkernels.kernels.kmers.kernels import Spectrum
-from strkernels.sequences.alphabets import DNA, PROTEIN, Alphabet, detect_alphabet
+from strkernels.kernels.kmers.kernels import GappedKmer, Spectrum
+from strkernels.kernels.kmers.words import Words
+from strkernels.sequences.alphabets import DNA, PROTEIN, TEXT, Alphabet, detect_alphabet
 from svm_core.errors import InputError
 from svm_core.kernels.base import Kernel
 
@@ -57,12 +58,19 @@ def _own_copy(kernel: Kernel | str) -> Kernel | None:
 def _default_kernel(alphabet: Alphabet) -> Kernel:
     if alphabet == PROTEIN:
         return LocalAlignment()
-    return Spectrum(k=6 if alphabet == DNA else 4)
+    if alphabet == DNA:
+        return GappedKmer(length=11, k=7, max_mismatches=3, both_strands=True)
+    return Words(n=2, blend=True, presence=True) if alphabet == TEXT else Spectrum(k=4, blend=True)
 
 
 def rejects_outsiders(alphabet: Alphabet, classes: list[Any], background: Any) -> bool:
     """Whether a sequence may belong to none of the classes, as a protein may unless one class is "the rest"."""
     if background is not None and background not in classes:
         raise InputError(f"the background {background!r} is not among the classes {classes!r:.200}")
-    negative = len(classes) == 2 and any(_NEGATIVE.fullmatch(str(name)) for name in classes)
-    return alphabet == PROTEIN and background is None and not negative
+    return alphabet == PROTEIN and background is None and positive_class(classes, background) is None
+
+
+def positive_class(classes: list[Any], background: Any) -> Any:
+    """The other one of two classes, where one is the background or is named like a negative; else None."""
+    negatives = [name for name in classes if name == background] or [n for n in classes if _NEGATIVE.fullmatch(str(n))]
+    return classes[classes[0] == negatives[0]] if len(classes) == 2 and negatives else None

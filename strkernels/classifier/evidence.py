@@ -6,10 +6,16 @@ import numpy as np
 
 from strkernels.classifier.hits import HIT_WEIGHT
 
+# Across this range of significance, a hit goes from commonplace to out of the reach of chance.
+_DOUBTFUL = 4, 12
+
 
 @dataclass(frozen=True)
 class Hits:
-    """For each query and class: the best hit's significance, its share of the query's own score, and its place."""
+    """For each query and class: the best hit's significance, its share of the query's own score, and its place.
+
+    The share leaves out what chance would give.
+    """
 
     significance: np.ndarray
     share: np.ndarray
@@ -45,9 +51,14 @@ class Evidence:
         columns = own_and_lead(self.svm)
         if self.hits is not None:
             columns += [*own_and_lead(np.log1p(np.maximum(self.hits.significance, 0))), self.hits.share[rows, best]]
+            columns.append(np.clip(self.hits.significance[rows, best], *_DOUBTFUL))
         return np.stack([*columns, length], axis=1)
 
 
 def class_scores(machine_scores: np.ndarray) -> np.ndarray:
     """A column for each class, where two classes have a single machine."""
     return np.hstack([-machine_scores, machine_scores]) if machine_scores.shape[1] == 1 else machine_scores
+
+
+def feature_count(aligns: bool) -> int:
+    return 7 if aligns else 3

@@ -11,12 +11,16 @@ from svm_core.kernels.base import Kernel
 
 HIT_WEIGHT = 0.05
 """What one unit of significance adds to a class's SVM score."""
+_BEST_OF_MANY = 5
 _LENGTHS = np.geomspace(8, 1000, 32).astype(int)
 
 
 def alignment_leaf(kernel: Kernel) -> AlignmentKernel | None:
     """The part of `kernel` whose scores serve as hits, at no further cost."""
-    return next((leaf for leaf in kernel.leaves() if isinstance(leaf, AlignmentKernel)), None)
+    if isinstance(kernel, AlignmentKernel):
+        return kernel
+    parts = () if kernel.samples_parts else kernel.parts().values()
+    return next(filter(None, map(alignment_leaf, parts)), None)
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,10 @@ class Chance:
         terms = np.stack([np.ones(len(m)), m + n, m * m + n * n, m * n], axis=1)
         coefficients = np.linalg.lstsq(terms, logs, rcond=None)[0]
         return cls(coefficients, max(float(np.std(logs - terms @ coefficients)), 0.05))
+
+    def beyond(self, significance: np.ndarray) -> np.ndarray:
+        """The part of a hit's score, from 0 to 1, that the best of many chance hits would not reach."""
+        return np.maximum(1 - (1 + _BEST_OF_MANY * self.spread) / np.maximum(1 + significance * self.spread, 1), 0)
 
     def best_hits(
         self, raw: np.ndarray, lengths: np.ndarray, training_lengths: np.ndarray, classes: np.ndarray, class_count: int

@@ -22,12 +22,13 @@ def shuffled(training: Sequence[str], lengths: np.ndarray, rng: np.random.Genera
     return ["".join(rng.choice(pool, length).tolist()) for length in lengths]
 
 
-def decoy(source: str, length: int, rng: np.random.Generator) -> str:
-    """An unrelated sequence, strung from reversed pieces of `source`.
+def decoy(training: Sequence[str], length: int, rng: np.random.Generator) -> str:
+    """An unrelated sequence, strung from reversed pieces of three training sequences.
 
     Pieces keep the runs and the helical rhythm of real proteins, which raise chance scores and which a
     letter-by-letter shuffle would lose.
     """
+    source = "".join(training[i] for i in rng.choice(len(training), 3)) or "X"
     circle = (source * (_PIECE // len(source) + 2))[::-1] if len(source) < 10 * _PIECE else source[::-1]
     piece = min(_PIECE, len(source) // 20 + 1)
     starts = rng.integers(len(circle) - piece + 1, size=length // piece + 1)

@@ -42,10 +42,13 @@ class TrainingSet:
     def class_count(self) -> int:
         return int(self.classes.max()) + 1
 
+    def items(self, kernel: Kernel) -> list[str]:
+        return with_ids(self.sequences, self.ids) if takes_ids(kernel) else self.sequences
+
     def compare(self, kernel: Kernel, queries: list[Any], lengths: np.ndarray, n_jobs: int | None) -> Comparison:
         """Each pair is aligned once, for both the kernel and the hits."""
         leaf = alignment_leaf(kernel)
-        sequences = with_ids(self.sequences, self.ids) if takes_ids(kernel) else self.sequences
+        sequences = self.items(kernel)
         if leaf is None or self.selves is None:
             return Comparison(kernel(queries, sequences, n_jobs=n_jobs), lengths)
         aligner = leaf.unnormalized()
@@ -68,4 +71,4 @@ class TrainingSet:
             comparison.raw, comparison.lengths, self.lengths, classes, self.class_count
         )
         share = np.take_along_axis(comparison.raw, places, axis=1) / np.maximum(comparison.selves, 1e-9)[:, None]
-        return Hits(significance, np.minimum(share, 1), places)
+        return Hits(significance, np.minimum(share, 1) * self.chance.beyond(significance), places)

@@ -7,14 +7,13 @@ from enum import IntEnum
 import numpy as np
 
 from strkernels.classifier import probes
-from strkernels.classifier.evidence import Evidence, class_scores
+from strkernels.classifier.evidence import Evidence, class_scores, feature_count
+from strkernels.classifier.fitting import Prepared
 from strkernels.classifier.screening import takes_ids
 from strkernels.classifier.training_set import Comparison, TrainingSet
 from strkernels.kernels.base import SequenceKernel
-from svm_core.kernels.base import Kernel
 from svm_core.kernels.expansions import row_blocks
 from svm_core.solver.machines import Labelled, Machines, solve_all
-from svm_core.solver.rows import Rows
 
 FOLDS = 5
 # Large sets stop early: more trials than these would sharpen nothing.
@@ -30,10 +29,11 @@ _TOLERANCE = 1e-2
 class Kind(IntEnum):
     HELD_OUT = 0
     FRAGMENT = 1
-    RELATIVE = 2
-    LEFT_OUT = 3
-    LEFT_OUT_FRAGMENT = 4
-    DECOY = 5
+    EMBEDDED = 2
+    RELATIVE = 3
+    LEFT_OUT = 4
+    LEFT_OUT_FRAGMENT = 5
+    DECOY = 6
 
 
 @dataclass(frozen=True)
@@ -63,36 +63,45 @@ class _Round:
 class Rehearsal:
     """A classifier that has just been trained, with the matrices that trained it."""
 
-    kernel: Kernel
-    training: TrainingSet
-    own: Comparison
-    rows: Rows
+    prepared: Prepared
     labelled: Labelled
     machines: Machines
     folds: np.ndarray
     n_jobs: int | None
     rng: np.random.Generator
 
+    @property
+    def training(self) -> TrainingSet:
+        return self.prepared.training
+
     def run(self, outsiders: bool, report: Callable[[float], None]) -> Trials:
         """Hold out folds; with `outsiders`, also try fragments, left-out classes and decoys."""
         plans = [*self._folds(), *(self._class_groups() if outsiders else ())]
         fragments = self._fragment_sources(plans) if outsiders else np.empty(0, np.intp)
         pieces = self._compare([probes.fragment(self.training.sequences[i], self.rng) for i in fragments])
-        results = [Trials(*(np.empty((0, *shape), int) for shape in ((), (self._feature_count(),), (), ())))]
+        guests = self._guests(plans) if outsiders else np.empty(0, np.intp)
+        hosts = self._compare([self._embedded(self.training.sequences[i]) for i in guests])
+        results = [
+            Trials(
+                *(
+                    np.empty((0, *shape), int)
+                    for shape in ((), (feature_count(self.training.chance is not None),), (), ())
+                )
+            )
+        ]
         for number, (used, tried, kind) in enumerate(plans):
             report(number / len(plans))
             held, truth = self._train(used), self.training.classes if kind == Kind.HELD_OUT else np.full(len(used), -1)
             for part in row_blocks(len(tried), 8 * len(used)):
-                results.append(self._judge(held, self.own.rows(tried[part]), kind, truth[tried[part]]))
+                results.append(self._judge(held, self.prepared.own(tried[part]), kind, truth[tried[part]]))
             if pieces and (mine := np.isin(fragments, tried)).any():
                 results.append(self._judge(held, pieces.rows(mine), Kind(kind + 1), truth[fragments[mine]]))
+            if hosts and kind == Kind.HELD_OUT and (mine := np.isin(guests, tried)).any():
+                results.append(self._judge(held, hosts.rows(mine), Kind.EMBEDDED, truth[guests[mine]]))
         if outsiders:
             results += self._made_up(sum(len(tried) for _, tried, kind in plans if kind == Kind.HELD_OUT))
         report(1.0)
         return Trials(*(np.concatenate([vars(result)[name] for result in results]) for name in vars(results[0])))
-
-    def _feature_count(self) -> int:
-        return 3 if self.training.chance is None else 6
 
     def _folds(self) -> Iterator[tuple[np.ndarray, np.ndarray, Kind]]:
         classes, count = self.training.classes, 0
@@ -117,25 +126,39 @@ class Rehearsal:
     def _probe_letters(self) -> float:
         total = max(self.training.lengths.sum(), 1)
         # A small set gets more probes than its share, unless the kernel is one whose cost is unknown.
-        cheap = all(isinstance(leaf, SequenceKernel) for leaf in self.kernel.leaves())
+        cheap = all(isinstance(leaf, SequenceKernel) for leaf in self.prepared.kernel.leaves())
         return min(max(_PROBE_SHARE * total, cheap * _CHEAP_CELLS / total), _MOST_PROBE_LETTERS)
 
     def _fragment_sources(self, plans: list[tuple[np.ndarray, np.ndarray, Kind]]) -> np.ndarray:
         tried = np.unique(np.concatenate([np.empty(0, np.intp), *(places for _, places, _ in plans)]))
         long_enough = tried[probes.can_fragment(self.training.lengths[tried])]
-        return self.rng.permutation(long_enough)[: int(self._probe_letters() / 3 / 65)]
+        return self.rng.permutation(long_enough)[: int(self._probe_letters() / 4 / 65)]
+
+    def _guests(self, plans: list[tuple[np.ndarray, np.ndarray, Kind]]) -> np.ndarray:
+        """Held-out members to put within unrelated residues, as a domain lies in a whole protein."""
+        tried = np.concatenate([np.empty(0, np.intp), *(places for _, places, kind in plans if kind == Kind.HELD_OUT)])
+        return self.rng.permutation(tried)[
+            : max(int(self._probe_letters() / 4 / (400 + self.training.lengths.mean())), 15)
+        ]
+
+    def _embedded(self, sequence: str) -> str:
+        flanks = self._decoy(probes.log_uniform(100, 1000, 1, self.rng)[0])
+        cut = self.rng.integers(len(flanks))
+        return flanks[:cut] + sequence + flanks[cut:]
+
+    def _decoy(self, length: int) -> str:
+        return probes.decoy(self.training.sequences, length, self.rng)
 
     def _made_up(self, members: int) -> Iterator[Trials]:
         """Decoys, and mutated relatives where real members are too few, judged by the full classifier."""
         training, rng = self.training, self.rng
         whole = _Round(self.machines, np.ones(len(training.classes), bool), np.arange(training.class_count))
-        count = int(np.clip(self._probe_letters() * 2 / 3 / (100 + training.lengths.mean() / 2), 60, 600))
+        count = int(np.clip(self._probe_letters() / 2 / (100 + training.lengths.mean() / 2), 60, 600))
         lengths = np.where(
             np.arange(count) % 2, rng.choice(training.lengths, count), probes.log_uniform(12, 1000, count, rng)
         )
         everything = "".join(training.sequences) or "X"
-        sources = ["".join(training.sequences[i] for i in rng.choice(len(training.classes), 3)) or "X" for _ in lengths]
-        decoys = [probes.decoy(source, max(length, 1), rng) for source, length in zip(sources, lengths, strict=True)]
+        decoys = [self._decoy(max(length, 1)) for length in lengths]
         if comparison := self._compare(decoys):
             yield self._judge(whole, comparison, Kind.DECOY, np.full(count, -1))
         parents = rng.choice(len(training.classes), min(2 * max(_FEW_MEMBERS - members, 0), count))
@@ -144,9 +167,9 @@ class Rehearsal:
 
     def _compare(self, strings: list[str]) -> Comparison | None:
         lengths = np.array(list(map(len, strings)))
-        if not strings or takes_ids(self.kernel):
+        if not strings or takes_ids(self.prepared.kernel):
             return None
-        return self.training.compare(self.kernel, strings, lengths, self.n_jobs)
+        return self.training.compare(self.prepared.kernel, strings, lengths, self.n_jobs)
 
     def _train(self, used: np.ndarray) -> _Round:
         present, classes = np.unique(self.training.classes[used], return_inverse=True)
@@ -154,7 +177,7 @@ class Rehearsal:
             self.labelled, rows=np.flatnonzero(used), classes=classes, weights=self.labelled.weights[used]
         )
         machines = solve_all(
-            self.rows, labelled.one_against_rest(len(present)), tolerance=_TOLERANCE, n_jobs=self.n_jobs
+            self.prepared.rows, labelled.one_against_rest(len(present)), tolerance=_TOLERANCE, n_jobs=self.n_jobs
         )
         return _Round(machines, used, present)
 

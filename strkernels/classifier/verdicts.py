@@ -68,6 +68,8 @@ class Tally:
     def __init__(self, rows: Iterable[Classification] = ()) -> None:
         self.statuses: Counter[str] = Counter()
         self.notes: Counter[str] = Counter()
+        self.overlong = 0
+        """Proteins much longer than those of their best class, as counted by `classify_files`."""
         self._ranks, self._ordinary = array("d"), 0
         self.add(rows)
 

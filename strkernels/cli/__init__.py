@@ -10,7 +10,7 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
-from strkernels.cli import classify, demo, gram, info, train
+from strkernels.cli import benchmark, classify, demo, evaluate, explain, gram, info, roc, scan, train
 from strkernels.cli.terminal import note, warnings_as_notes
 from svm_core.errors import InputError
 
@@ -22,7 +22,18 @@ app = App(
     suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
-_COMMANDS: list[Callable[..., None]] = [demo.demo, train.train, classify.classify, gram.gram, info.info]
+_COMMANDS: list[Callable[..., None]] = [
+    demo.demo,
+    train.train,
+    classify.classify,
+    scan.scan,
+    explain.explain,
+    evaluate.evaluate,
+    benchmark.benchmark,
+    roc.roc,
+    gram.gram,
+    info.info,
+]
 for _order, _command in enumerate(_COMMANDS):
     app.command(_command, sort_key=_order)
 

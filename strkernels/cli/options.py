@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from strkernels.cli.terminal import progress_bars
+from strkernels.cli.terminal import compile_notice, progress_bars
 
 if TYPE_CHECKING:
     from svm_core.parallel import Progress
@@ -26,14 +26,28 @@ class Resources:
     ----------
     jobs
         Cores to use; -1 is all of them.
+    memory
+        The most memory to take, such as 2GB. Left out, half of what the machine or container has free.
+    work_dir
+        Keep finished work in this folder, and resume from it.
+    scheduler
+        The address of a Dask scheduler, to compute on its cluster.
     """
 
     jobs: Annotated[int, Parameter(name=["--jobs", "-j"])] = -1
+    memory: str | None = None
+    work_dir: Path | None = None
+    scheduler: str | None = None
 
     @contextmanager
     def in_use(self) -> Iterator["Progress"]:
         """Apply these settings, and show progress."""
-        with progress_bars() as progress:
+        from svm_core.cluster import cluster
+        from svm_core.gram.resuming import work_dir
+        from svm_core.memory import budget
+
+        budget(self.memory)
+        with work_dir(self.work_dir), cluster(self.scheduler), progress_bars() as progress, compile_notice():
             yield progress
 
 

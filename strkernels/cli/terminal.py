@@ -4,6 +4,7 @@ import re
 import sys
 import time
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -27,6 +28,10 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 def some(names: Sequence[Any], most: int = 5) -> str:
     return ", ".join(map(str, names[:most])) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def unscorable_lines(notes: Counter[str]) -> list[str]:
+    return [f"Unscorable ({count:,}): each {reason}." for reason, count in notes.most_common()]
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -73,3 +78,23 @@ def progress_bars() -> Iterator[Callable[[str, float], None]]:
 
     with bars:
         yield show
+
+
+@contextmanager
+def compile_notice() -> Iterator[None]:
+    """Say why a first run pauses."""
+    from numba.core import event
+
+    class Notice(event.Listener):
+        said = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.said:
+                self.said = True
+                note("Compiling for this machine. Later runs start faster.")
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Notice()):
+        yield

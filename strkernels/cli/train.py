@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from strkernels.cli.costs import announce
 from strkernels.cli.labels import Labels
 from strkernels.cli.options import Input, Output, Resources, Training
 from strkernels.cli.terminal import counted, note, some
@@ -47,9 +48,11 @@ def train(
         alphabet=training.alphabet,
         background=background,
         random_state=training.seed,
+        memory=resources.memory,
         n_jobs=resources.jobs,
     )
     with new_file(output) as draft, resources.in_use() as progress:
+        announce([kernel], data.records, training.alphabet, resources)
         model.fit(data.records, data.labels, progress=progress).save(draft)
     for line in summary(model):
         note(line)
@@ -63,6 +66,8 @@ def summary(model: "SequenceClassifier") -> list[str]:
         f"Trained on {counted(len(ids), 'sequence')} in {len(model.classes_):,} classes.",
         f"Alphabet: {model.alphabet_}. Kernel: {model.kernel_!r}. C: {model.C:g}.",
     ]
+    if model.landmarks_:
+        lines.append(f"The kernel is approximated through {counted(model.landmarks_, 'landmark')}.")
     if model.unscorable_:
         names = some([ids[place] for place in model.unscorable_])
         lines.append(f"{counted(len(model.unscorable_), 'sequence')} had nothing that the kernel can use: {names}.")

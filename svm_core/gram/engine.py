@@ -1,14 +1,15 @@
 """The one loop that fills a Gram matrix, for every kernel."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from svm_core.gram.batch import Batch
+from svm_core.gram.resuming import SavedTiles
 from svm_core.gram.stores import Store
-from svm_core.gram.tiles import Tiling, plan_tiles
-from svm_core.parallel import run_tasks, worker_count
+from svm_core.gram.tiles import Tile, Tiling, plan_tiles
+from svm_core.parallel import on_cluster, run_tasks, worker_count
 
 TileFunction = Callable[[Any, Any, bool], np.ndarray]
 
@@ -22,6 +23,7 @@ def fill(
     *,
     n_jobs: int | None,
     report: Callable[[float], None],
+    saved: SavedTiles | None = None,
 ) -> None:
     """Write `compute(rows, columns, triangular)` to `store` for each tile, and `report` the share done.
 
@@ -30,11 +32,40 @@ def fill(
     transposed = second is not None and tiling.transposes(len(first.sizes), len(second.sizes))
     rows, columns = (second, first) if second and transposed else (first, second)
     tiles = plan_tiles(rows.sizes, None if columns is None else columns.sizes, tiling, worker_count(n_jobs))
-    tasks = [(rows.items[tile.rows], (columns or rows).items[tile.columns], tile.triangular) for tile in tiles]
+    tiles = saved.plan(tiles) if saved else tiles
+
+    def finished() -> Iterator[tuple[Tile, np.ndarray]]:
+        missing = []
+        for tile in tiles:
+            if saved and (values := saved.load(tile)) is not None:
+                yield tile, values
+            else:
+                missing.append(tile)
+        tasks = _tasks(compute, missing, rows.items, (columns or rows).items)
+        for number, values in run_tasks(_compute_part, tasks, n_jobs, tiling.prefer):
+            if saved:
+                saved.save(missing[number], values)
+            yield missing[number], values
+            del values  # Or it would live on beside the next tile.
+
     done, total = 0.0, sum(tile.work for tile in tiles)
     report(0.0)
-    for number, values in run_tasks(compute, tasks, n_jobs, tiling.prefer):
-        store.write(tiles[number], values, transposed)
-        done += tiles[number].work
+    for tile, values in finished():
+        store.write(tile, values, transposed)
+        done += tile.work
         report(done / total)
-        del values  # Or it would live on beside the next tile.
+        del values
+
+
+def _tasks(compute: TileFunction, tiles: list[Tile], rows: Any, columns: Any) -> list[tuple[Any, ...]]:
+    """A cluster's workers each fetch all the items once. Other workers get just those of their tile."""
+    if len(tiles) > 1 and (remote := on_cluster(rows)) is not None:
+        sides = remote, remote if columns is rows else on_cluster(columns)
+        return [(compute, sides[0], tile.rows, sides[1], tile.columns, tile.triangular) for tile in tiles]
+    return [(compute, rows[tile.rows], None, columns[tile.columns], None, tile.triangular) for tile in tiles]
+
+
+def _compute_part(
+    compute: TileFunction, rows: Any, down: slice | None, columns: Any, across: slice | None, triangular: bool
+) -> np.ndarray:
+    return compute(rows if down is None else rows[down], columns if across is None else columns[across], triangular)

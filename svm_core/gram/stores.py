@@ -5,8 +5,10 @@ from typing import Protocol
 import numpy as np
 
 from svm_core.compiled.jit import compiled
+from svm_core.errors import InputError
 from svm_core.gram.batch import Batch
 from svm_core.gram.tiles import Tile
+from svm_core.memory import available, readable
 
 
 class Store(Protocol):
@@ -20,6 +22,7 @@ class MatrixStore:
     def __init__(self, first: Batch, second: Batch | None) -> None:
         self._symmetric = second is None
         second = second or first
+        _require_room(len(first.inverse), len(second.inverse))
         self._matrix = np.empty((len(first.inverse), len(second.inverse)))
         self._rows, self._columns = first.first_inputs(), second.first_inputs()
         self._row_sources, self._column_sources = self._rows[first.inverse], self._columns[second.inverse]
@@ -38,6 +41,15 @@ class MatrixStore:
         repeats = np.flatnonzero(self._column_sources != np.arange(len(self._column_sources)))
         _copy_duplicates(self._matrix, self._row_sources, repeats, self._column_sources[repeats])
         return self._matrix
+
+
+def _require_room(rows: int, columns: int) -> None:
+    """The system would grant the memory, and kill the process hours later when it came to be used."""
+    if (needed := 8 * rows * columns) > 1 << 27 and needed > (free := available()):
+        raise InputError(
+            f"a matrix of {rows:,} by {columns:,} needs {readable(needed)}, and {readable(free)} of memory is free: "
+            "compute it in parts, or give the kernel to an estimator, which never needs it whole"
+        )
 
 
 @compiled

@@ -26,6 +26,8 @@ class Kernel(BaseEstimator, ABC):
     """Whether the items are the rows of a numeric matrix."""
     takes_ids: ClassVar[bool] = False
     """Whether items are looked up by their `id`, so that made-up ones have no value."""
+    samples_parts: ClassVar[bool] = False
+    """Whether it asks its parts for few of their values, so that their whole matrices must not be computed."""
     # Lets `numpy.float64(0.3) * kernel` reach __rmul__.
     __array_ufunc__ = None
 

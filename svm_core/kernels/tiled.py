@@ -3,15 +3,17 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from copy import copy
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from svm_core.errors import InputError, check_choice
 from svm_core.gram.batch import Batch
+from svm_core.gram.disk import DiskMatrix
 from svm_core.gram.engine import fill
 from svm_core.gram.normalization import normalize_in_place
-from svm_core.gram.stores import MatrixStore
+from svm_core.gram.resuming import SavedTiles, current_folder
+from svm_core.gram.stores import MatrixStore, Store
 from svm_core.gram.tiles import Tiling, plan_runs
 from svm_core.kernels.base import Kernel
 from svm_core.parallel import Progress, reporter, run_tasks, serial_blas
@@ -21,6 +23,7 @@ class TiledKernel(Kernel):
     """Supply `_batch`, `_tiling`, `_tile` and `_selves`; tiles, workers and normalising come with the class."""
 
     normalize: bool = False
+    disk_dtype: ClassVar[type] = np.float64
 
     @abstractmethod
     def _batch(self, X: Any) -> Batch:
@@ -73,9 +76,7 @@ class TiledKernel(Kernel):
         n_jobs: int | None,
         progress: Progress | None,
     ) -> np.ndarray:
-        store, report = MatrixStore(first, second), reporter(progress, type(self).__name__)
-        with serial_blas():
-            fill(store, self._tile, self._tiling(), first, second, n_jobs=n_jobs, report=report)
+        self._fill(store := MatrixStore(first, second), first, second, n_jobs, progress)
         gram = store.finish()
         if column_selves is not None:
             normalize_in_place(gram, self._all_selves(first, n_jobs), column_selves)
@@ -83,6 +84,31 @@ class TiledKernel(Kernel):
             selves = self.checked_selves(gram.diagonal().copy())
             normalize_in_place(gram, selves, selves)
         return gram
+
+    def on_disk(self, X: Any, *, n_jobs: int | None = None, progress: Progress | None = None) -> DiskMatrix:
+        """The unnormalised square matrix, in a temporary file in the work folder or the system's."""
+        self.check()
+        batch = self._batch(X)
+        self._fill(store := DiskMatrix(batch, self.disk_dtype, current_folder()), batch, None, n_jobs, progress)
+        return store
+
+    def work(self, X: Any) -> float:
+        """The summed size of the distinct items. The time for a matrix goes by the product of its sides' work."""
+        return float(np.maximum(self._batch(X).sizes, 1).sum())
+
+    def _identity(self) -> Any:
+        """All that the values depend on besides the items and the code, or None if tiles must not be kept."""
+        return None
+
+    def _fill(
+        self, store: Store, first: Batch, second: Batch | None, n_jobs: int | None, progress: Progress | None
+    ) -> None:
+        folder, saved = current_folder(), None
+        if folder and (identity := self._identity()) is not None:
+            saved = SavedTiles(folder, type(self), identity, first.items, second and second.items)
+        with serial_blas():
+            report = reporter(progress, type(self).__name__)
+            fill(store, self._tile, self._tiling(), first, second, n_jobs=n_jobs, report=report, saved=saved)
 
     def diag(self, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
         self.check()
