@@ -12,6 +12,8 @@ from svm_core.solver.machines import Machines, Problems, solve_all
 from svm_core.solver.rows import PrecomputedRows, Rows
 from svm_core.solver.sources import rows_for
 
+_FEW_MACHINES = 64
+
 
 class KernelMachine(KernelEstimator):
     """Every machine has these once fitted.
@@ -60,8 +62,11 @@ class KernelMachine(KernelEstimator):
         if self._precomputed:
             self.support_vectors_ = np.empty((0, 0))
         else:
-            self.support_vectors_ = take(X, self.support_)
-            self._expansion = self.kernel_.expansion(self.support_vectors_, self._coefficients)
+            self.support_vectors_, coefficients = take(X, self.support_), self._coefficients
+            # A product with a sparse matrix first transposes the kernel values, which few machines do not repay.
+            if self.kernel_.takes_vectors and len(machines.bias) <= _FEW_MACHINES:
+                coefficients = coefficients.toarray()
+            self._expansion = self.kernel_.expansion(self.support_vectors_, coefficients)
 
     @property
     def slacks_(self) -> np.ndarray:

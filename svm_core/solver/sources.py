@@ -73,7 +73,7 @@ def rows_for(
     if (capacity := int((room - batch * scratch) / row)) < _FEWEST_ROWS:
         needed = source.held + batch * scratch + _FEWEST_ROWS * row
         raise InputError(f"training on {size} items needs at least {readable(1.1 * needed)}: raise memory")
-    return CachedRows(source.rows(), kernel.diag(items, n_jobs=n_jobs), min(capacity, size), batch, source.dtype)
+    return CachedRows(source.rows(batch), kernel.diag(items, n_jobs=n_jobs), min(capacity, size), batch, source.dtype)
 
 
 class _Source:
@@ -95,19 +95,21 @@ class _Source:
 
     def block(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         if self.held:
-            return self._products(self._factors[rows], self._factors[columns])
+            block = np.empty((len(rows), len(columns)), np.float32)
+            return self._products(self._factors[rows], self._factors[columns], block)
         others = None if columns is rows else take(self._items, columns)
         return self._kernel(take(self._items, rows), others, n_jobs=self._n_jobs)
 
-    def rows(self) -> Callable[[np.ndarray], np.ndarray]:
+    def rows(self, batch: int) -> Callable[[np.ndarray], np.ndarray]:
         if self.held:
-            return lambda places: self._products(self._factors[places], self._factors)
+            # One block serves every batch, since a new one would have to be paged in each time.
+            block = np.empty((batch, len(self._factors)), np.float32)
+            return lambda places: self._products(self._factors[places], self._factors, block[: len(places)])
         compare = self._kernel.against(self._items, n_jobs=self._n_jobs)
         return lambda places: compare(take(self._items, places))
 
-    def _products(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """In strips of columns, so that the curve finds each product still in cache."""
-        block = np.empty((len(rows), len(columns)), np.float32)
+    def _products(self, rows: np.ndarray, columns: np.ndarray, block: np.ndarray) -> np.ndarray:
+        """Fill `block` in strips of columns, so that the curve finds each product still in cache."""
         width = min(_STRIP, len(columns) // (2 * worker_count(self._n_jobs)) + 1)
 
         def fill(start: int) -> None:
