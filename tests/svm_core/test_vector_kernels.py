@@ -57,7 +57,7 @@ def test_on_top_of_another_kernel(kernel, definition):
     assert list(wrapper.parts()) == ["kernel"]
     for gram in wrapper(X, Y), wrapper.against(Y)(X):
         np.testing.assert_allclose(gram, definition(2 * X, 2 * Y), atol=1e-9)
-    for gram in wrapper(X), GramCache(X).matrix(wrapper), GramCache(X).fitted(wrapper)(X):
+    for gram in wrapper(X), GramCache(X).matrix(wrapper), GramCache(X).train(wrapper)[0](X):
         np.testing.assert_allclose(gram, definition(2 * X, 2 * X), atol=1e-9)
     np.testing.assert_allclose(wrapper.diag(X), wrapper(X).diagonal())
 
