@@ -14,8 +14,9 @@ from strkernels.sequences.alphabets import PROTEIN, Alphabet
 from svm_core.errors import InputError, check_choice, check_number
 from svm_core.estimators.neighbors import best_by_class
 from svm_core.kernels.base import Kernel
+from svm_core.kernels.expansions import row_blocks
 from svm_core.solver.machines import Labelled, solve_all
-from svm_core.solver.rows import PrecomputedRows
+from svm_core.solver.rows import Rows, submatrix
 
 Scorer = Callable[[list[Any], np.ndarray, list[Any]], ArrayLike]
 _TITLES = {"svm": "SVM", "nearest": "Nearest"}
@@ -119,11 +120,14 @@ def _short(kernel: Kernel) -> str:
     return "combined kernel" if kernel.parts() else type(kernel).__name__
 
 
-def score_split(method: Method, rows: PrecomputedRows, split: Split, n_jobs: int | None = None) -> np.ndarray:
+def score_split(method: Method, rows: Rows, split: Split, n_jobs: int | None = None) -> np.ndarray:
     """A row for each test place and a column for each class, which is −∞ for a class with no training member."""
     classes, taught = split.classes[split.training], np.flatnonzero(split.taught)
     if method.kind == "nearest":
-        return best_by_class(rows.matrix[np.ix_(split.test, split.training)], classes, split.class_count)
+        blocks = (
+            submatrix(rows, split.test[own], split.training) for own in row_blocks(len(split.test), 4 * len(classes))
+        )
+        return np.concatenate([best_by_class(block, classes, split.class_count) for block in blocks])
     labelled = Labelled(split.training, classes, np.ones(len(classes)), method.C, method.class_weight == "balanced")
     # Two classes share one machine.
     problems = [partial(labelled.against_rest, number) for number in taught[int(len(taught) == 2) :]]

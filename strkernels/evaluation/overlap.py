@@ -9,10 +9,11 @@ import numpy as np
 from strkernels.evaluation.splits import Split
 from svm_core.gram.batch import distinct
 from svm_core.gram.normalization import normalize_in_place
+from svm_core.kernels.cache import Matrix
 from svm_core.kernels.expansions import row_blocks
 
 
-def closest_likeness(raw: np.ndarray, splits: list[Split]) -> np.ndarray:
+def closest_likeness(raw: Matrix, splits: list[Split]) -> np.ndarray:
     """Each test sequence's greatest normalised value with a training sequence of its split."""
     selves, found = raw.diagonal(), []
     for split in splits:

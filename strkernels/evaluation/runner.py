@@ -21,7 +21,7 @@ from svm_core.errors import InputError
 from svm_core.kernels.base import Kernel
 from svm_core.kernels.cache import GramCache
 from svm_core.parallel import Progress, reporter, serial_blas
-from svm_core.solver.rows import PrecomputedRows
+from svm_core.solver.rows import Rows, submatrix
 
 _HEAT_MAP_SIZE = 800
 _MOST_LETTERS_ALIGNED = 500_000
@@ -138,24 +138,20 @@ class Runner:
                     scores[number] = self._score(winner, own, split)
                     chosen[number] = {"split": split.name, "kernel": repr(winner.kernel), "C": winner.C}
                     if labels and self.heat_map is None:
-                        self.heat_map = _heat_map(repr(winner.kernel), own.matrix, labels)
+                        self.heat_map = _heat_map(repr(winner.kernel), own, labels)
                     del own
                 report((step * len(splits) + number + 1) / (len(plan) * len(splits)))
             del rows
         return Run(method, list(scores.values()), list(chosen.values()) if method.tune else [])
 
-    def _rows_for(self, kernel: Kernel) -> Callable[[Split], PrecomputedRows]:
+    def _rows_for(self, kernel: Kernel) -> Callable[[Split], Rows]:
         """A kernel that learns is fitted on each split's training places; any other is looked up once."""
         if kernel.learns:
-            return lambda split: PrecomputedRows(
-                self.cache.matrix(kernel, split.training, split.classes[split.training])
-            )
-        rows = PrecomputedRows(self.cache.matrix(kernel))
+            return lambda split: self.cache.rows(kernel, split.training, split.classes[split.training])
+        rows = self.cache.rows(kernel)
         return lambda split: rows
 
-    def _merits(
-        self, variants: list[Method], rows: Callable[[Split], PrecomputedRows], inner: list[Split]
-    ) -> list[float]:
+    def _merits(self, variants: list[Method], rows: Callable[[Split], Rows], inner: list[Split]) -> list[float]:
         scores: list[list[np.ndarray]] = [[] for _ in variants]
         for split in inner:
             own = rows(split)
@@ -163,13 +159,13 @@ class Runner:
                 found.append(self._score(variant, own, split))
         return [merit(inner, found) for found in scores]
 
-    def _score(self, method: Method, rows: PrecomputedRows, split: Split) -> np.ndarray:
+    def _score(self, method: Method, rows: Rows, split: Split) -> np.ndarray:
         with serial_blas():
             return score_split(method, rows, split, self.n_jobs)
 
 
-def _heat_map(kernel: str, gram: np.ndarray, labels: list[str]) -> HeatMap:
+def _heat_map(kernel: str, rows: Rows, labels: list[str]) -> HeatMap:
     """An even sample of the labelled sequences, in order of class."""
     order = sorted((place for place, label in enumerate(labels) if label), key=labels.__getitem__)
-    places = order[:: (len(order) - 1) // _HEAT_MAP_SIZE + 1]
-    return HeatMap(kernel, gram[np.ix_(places, places)], [labels[place] for place in places])
+    places = np.array(order[:: (len(order) - 1) // _HEAT_MAP_SIZE + 1])
+    return HeatMap(kernel, submatrix(rows, places, places), [labels[place] for place in places])

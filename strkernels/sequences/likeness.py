@@ -11,6 +11,7 @@ from strkernels.kernels.base import SequenceKernel
 from strkernels.kernels.kmers.kernels import Spectrum
 from strkernels.sequences.alphabets import DNA, PROTEIN, Alphabet
 from svm_core.gram.batch import distinct
+from svm_core.kernels.cache import Matrix
 from svm_core.kernels.expansions import row_blocks
 
 GROUPING_THRESHOLD = 0.35
@@ -33,7 +34,7 @@ def quick_likeness_kernel(alphabet: Alphabet) -> SequenceKernel:
 
 
 def similar_groups(
-    items: list[Any], alphabet: Alphabet, raw: np.ndarray, *, aligned: bool, threshold: float = GROUPING_THRESHOLD
+    items: list[Any], alphabet: Alphabet, raw: Matrix, *, aligned: bool, threshold: float = GROUPING_THRESHOLD
 ) -> np.ndarray:
     """A group number for each sequence. Equal sequences, and chains of pairs as alike as `threshold`, share one.
 
