@@ -10,6 +10,8 @@ from .domains.scanner import Scanner as Scanner
 from .evaluation.benchmarks import benchmark as benchmark
 from .evaluation.cross_validation import evaluate as evaluate
 from .evaluation.methods import Method as Method
+from .evaluation.results import Evaluation as Evaluation
+from .evaluation.score_analysis import analyse_scores as analyse_scores
 from .explanation.files import plot_explanation as plot_explanation
 from .explanation.kmers import top_kmers as top_kmers
 from .explanation.sequences import explain as explain

@@ -122,7 +122,7 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):
             if groups is not None:
                 folds = assign_folds(numbers, groups, strings, FOLDS, self.random_state)
                 rehearsal = Rehearsal(prepared, labelled, machines, folds.numbers, self.n_jobs, rng)
-                self._trials = trials = rehearsal.run(outsiders, reporter(progress, "Calibrating"))
+                trials = rehearsal.run(outsiders, reporter(progress, "Calibrating"))
                 self.calibration_ = Calibration.fit(trials)
                 self.validation_ = Validation.of(trials, self.calibration_, classes[folds.split_within].tolist())
         self.classes_, self.alphabet_, self.unscorable_ = (

@@ -13,9 +13,9 @@ from strkernels.cli.terminal import compile_notice, progress_bars
 if TYPE_CHECKING:
     from svm_core.parallel import Progress
 
-Input = Annotated[Path, Parameter(allow_leading_hyphen=True)]
+Input = Path
 Output = Annotated[Path, Parameter(name=["--output", "-o"])]
-OptionalOutput = Annotated[Path | None, Parameter(name=["--output", "-o"], allow_leading_hyphen=True)]
+OptionalOutput = Annotated[Path | None, Parameter(name=["--output", "-o"])]
 
 
 @Parameter(name="*", group="Resources")

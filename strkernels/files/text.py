@@ -27,7 +27,7 @@ def source_name(source: Source) -> str:
 def open_bytes(source: Source) -> Iterator[IO[Any]]:
     """Open a file that may be compressed. A failure to read it becomes an `InputError` that names it."""
     try:
-        with xopen(source, "rb", threads=0) as stream:
+        with xopen(os.fspath(source), "rb", threads=0) as stream:
             yield stream
     except InputError:
         raise
@@ -47,14 +47,18 @@ def read_bytes(source: Source) -> bytes:
     with open_bytes(source) as stream:
         content = b"".join(islice(iter(lambda: stream.read(1 << 20), b""), (LARGEST_TABLE >> 20) + 1))
     if len(content) > LARGEST_TABLE:
-        raise InputError(f"{source_name(source)} holds over 1 GiB, which is more than a table may")
+        raise InputError(f"{source_name(source)} holds over 1 GiB, which is the most that is read whole")
     return content
 
 
 def decode(content: bytes, name: str) -> str:
-    match = from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"], threshold=1
-    ).best()
+    matches = from_bytes(content, cp_isolation=["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"], threshold=1)
+    # The library ranks by language, and so may prefer a code page to valid UTF-8.
+    match = (
+        matches["utf_8"]
+        if any(each.encoding == "utf_8" for each in matches) and b"\0" not in content
+        else matches.best()
+    )
     if match is None:
         raise InputError(f"{name} is not text: save it as UTF-8")
     return str(match)

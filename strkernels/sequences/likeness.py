@@ -43,12 +43,12 @@ def similar_groups(
     """
     spelled = alphabet.spell(items)
     norms, log_lengths = np.sqrt(raw.diagonal()), np.log([max(len(text), 1) for text in spelled])
-    same = distinct(spelled)[1]
-    links = [np.stack([np.arange(len(same)), np.unique(same, return_index=True)[1][same]])]
+    groups = distinct(spelled)[1]
     for rows in row_blocks(len(raw), 8 * len(raw)):
-        row, column = np.nonzero(raw[rows] > np.outer(threshold * norms[rows], norms))
-        row += rows.start
-        chance = (log_lengths[row] + log_lengths[column] + np.log(len(raw))) / _LAMBDA if aligned else 0
-        links.append(np.stack([row, column])[:, (row < column) & (raw[row, column] > chance)])
-    pairs = np.concatenate(links, axis=1)
-    return connected_components(coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), raw.shape), directed=False)[1]
+        row, column = np.nonzero((block := raw[rows]) > np.outer(threshold * norms[rows], norms))
+        chance = (log_lengths[rows][row] + log_lengths[column] + np.log(len(raw))) / _LAMBDA if aligned else 0
+        linked = block[row, column] > chance
+        # Joining after each block keeps one large family from filling memory with its pairs.
+        links = coo_array((np.ones(linked.sum(), bool), (groups[rows][row[linked]], groups[column[linked]])), raw.shape)
+        groups = connected_components(links, directed=False)[1][groups]
+    return np.unique(groups, return_inverse=True)[1]

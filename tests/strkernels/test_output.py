@@ -3,6 +3,7 @@ import gzip
 import pytest
 
 from strkernels.files.output import as_cell, new_folder, new_text, write_table
+from strkernels.files.text import decode
 from svm_core import InputError
 
 
@@ -39,3 +40,9 @@ def test_unwritable_places_are_named(tmp_path, name, message):
 def test_formulas_become_text_and_numbers_stay():
     assert [as_cell(text) for text in ("=1+1", "@x", "-a", " =A1", "+1+1")] == ["'=1+1", "'@x", "'-a", "' =A1", "'+1+1"]
     assert [as_cell(text) for text in ("-1", "+1", "-", "007", "1.10", "NA")] == ["-1", "+1", "-", "007", "1.10", "NA"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("text", ["id\tlabel\na\tcafé\nb\tMüller\n", "id,score\na,–0.15\nb,0.3\n", "a\tb\n"])
+def test_text_is_read_in_the_encodings_that_spreadsheets_write(encoding, text):
+    assert decode(text.encode(encoding), "table") == text
