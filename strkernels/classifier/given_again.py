@@ -4,7 +4,6 @@ In place of a function the file keeps a witness: the kernel's values on a few tr
 those values is accepted for it, whatever its name.
 """
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -126,7 +125,7 @@ def give_matrices(kernel: Kernel, paths: Sequence[Source]) -> None:
     """The training matrix is never read in their place: as a hit table, it would give each new sequence zeros."""
     leaves = [leaf for leaf in kernel.leaves() if isinstance(leaf, Precomputed)]
     if paths and len(paths) != len(leaves):
-        given = ", ".join(map(os.fspath, paths))
+        given = ", ".join(map(str, paths))
         raise InputError(f"this model needs {len(leaves) or 'no'} precomputed matrices, but was given {given}")
     for place, leaf in enumerate(leaves):
         leaf.use_matrix(paths[place] if paths else None)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from strkernels.cli.models import Model
 from strkernels.cli.options import Input, OptionalOutput, Resources
 from strkernels.cli.terminal import counted, note
 
@@ -17,12 +18,12 @@ def classify(
     /,
     *inputs: Input,
     output: OptionalOutput = None,
-    kernel: list[str] | None = None,
     outsider_rate: float = 0.05,
     fdr: float | None = None,
     top: int = 1,
     nearest: bool = False,
     by_class: Path | None = None,
+    saved: Model = Model(),
     resources: Resources = Resources(),
 ) -> None:
     """Label sequences with a trained model: one row for each, in order.
@@ -35,8 +36,6 @@ def classify(
         FASTA files, or folders of them; - is standard input.
     output
         The table to write, in place of standard output.
-    kernel
-        What a model cannot hold: its FILE.py:FUNCTION, or the matrix of these sequences against its training set.
     outsider_rate
         The share of sequences from none of the classes that may get a label.
     fdr
@@ -49,14 +48,8 @@ def classify(
         A folder in which to write one FASTA file for each class.
     """
     from strkernels.classifier.batch_run import classify_files
-    from strkernels.classifier.given_again import kernel_files, require_complete
-    from strkernels.classifier.saving import load
-    from strkernels.files.output import refuse_overwriting
 
-    refuse_overwriting(output, [model])
-    classifier = load(model, kernel=kernel).set_params(n_jobs=resources.jobs)
-    refuse_overwriting(output, kernel_files(classifier.kernel_))
-    require_complete(classifier.kernel_)
+    classifier = saved.load(model, resources, output)
     with resources.in_use() as progress:
         tally = classify_files(
             classifier,

@@ -52,9 +52,17 @@ def hits_of_table(table: Table) -> Hits | None:
     first, last = table.rows[0].cells, table.rows[-1].cells
     if headed := table.from_header(*_HEADINGS):
         rows, (query, target, score) = headed.rows[1:], (headed.find(names) or 0 for names in _HEADINGS)
-    elif is_standard_hit(first) or (table.width == 3 and last[1] and math.isnan(as_number(last[1]))):
-        rows, (query, target, score) = table.rows[math.isnan(as_number(first[-1])) :], (0, 1, table.width - 1)
-    elif table.width > 3 and not math.isnan(as_number(first[2])) and math.isnan(as_number(first[1])):
+    elif is_standard_hit(first) or (_is_word(last[1:2]) and (table.width == 3 or is_standard_hit(last))):
+        ids = {name for row in table.rows[1:] for name in row.cells[:2]}
+        has_header = _is_word(first[-1:]) and ids.isdisjoint(first[:2])
+        rows, (query, target, score) = table.rows[has_header:], (0, 1, table.width - 1)
+    elif (
+        table.width > 3
+        and table.width != _STANDARD_WIDTH
+        and _is_word(first[1:2])
+        and first[2][:1].isdigit()
+        and _is_word(last[1:2])
+    ):
         raise InputError(
             f"{table.name} looks like a hit table, with {table.width} columns and not the standard 12: "
             "add a header that names three of them query, target and bits"
@@ -64,6 +72,11 @@ def hits_of_table(table: Table) -> Hits | None:
     if not rows:
         raise InputError(f"{table.name} has no hits")
     return [row.cells[query] for row in rows], [row.cells[target] for row in rows], table.numbers(rows, score)
+
+
+def _is_word(cell: tuple[str, ...]) -> bool:
+    """Whether a slice of one cell holds text that is no number."""
+    return any(text and math.isnan(as_number(text)) for text in cell)
 
 
 def hit_matrix(queries: list[str], targets: list[str], scores: list[float]) -> tuple[list[str], list[str], csr_array]:

@@ -81,7 +81,8 @@ def _split_ids(path: Source, ids: list[str], rows: int, columns: int) -> tuple[l
 
 def _libsvm(path: Source, lines: Iterator[tuple[int, str]]) -> Similarities:
     """Rows are ``label 0:serial 1:value 2:value ...``. With no file of ids, the serial numbers are the ids."""
-    name, serials, rows = source_name(path), [], []
+    name, serials = source_name(path), []
+    rows: list[np.ndarray] = []
     for number, line in lines:
         words = line.partition("#")[0].replace(":", " ").split()
         width = len(rows[0]) if rows else (len(words) - 3) // 2

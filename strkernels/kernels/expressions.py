@@ -43,7 +43,7 @@ def kernel_class(name: str, packages: tuple[ModuleType, ...] = (strkernels, svm_
 @cache
 def kernel_classes() -> dict[str, type[Kernel]]:
     """All kernels that an expression may name, by lower-case name. `kernel_class` is the quick way to one."""
-    return {name.lower(): kind for name in (*svm_core.__all__, *strkernels.__all__) if (kind := kernel_class(name))}
+    return {name.lower(): kind for name in (*dir(svm_core), *dir(strkernels)) if (kind := kernel_class(name))}
 
 
 def parse_kernel(expression: str) -> Kernel:

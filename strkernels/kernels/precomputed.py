@@ -21,7 +21,7 @@ from svm_core.kernels.mercer import differ
 from svm_core.parallel import Progress
 
 # MMseqs2 shortens such an id to its accession.
-_UNIPROT = re.compile(r"(?:sp|tr)\|([^|]+)\|.*")
+_DATABASE_ID = re.compile(r"(?:sp|tr|gb|ref|lcl)\|([^|]+)(?:\|.*)?")
 _ABSENT, _REPEATED = -1, -2
 
 
@@ -213,4 +213,4 @@ def _numbered(ids: list[str]) -> dict[str, int]:
 
 
 def _accession(name: str) -> str:
-    return match[1] if (match := _UNIPROT.fullmatch(name)) else name
+    return match[1] if (match := _DATABASE_ID.fullmatch(name)) else name

@@ -49,8 +49,10 @@ class _Repair(Kernel):
 
     def _keys(self, items: Any) -> list[Hashable]:
         """Places in a cache stand for its items, some of which may be equal."""
-        cache = getattr(self.leaves()[0], "cache", None)
-        return item_keys(take(cache.items, items) if isinstance(cache, GramCache) else items)
+        leaves: list[Any] = self.leaves()
+        if isinstance(cache := getattr(leaves[0], "cache", None), GramCache):
+            items, leaves = take(cache.items, items), [lookup.leaf[0] for lookup in leaves]
+        return item_keys(items, ids=any(leaf.takes_ids for leaf in leaves))
 
 
 class Shifted(_Repair):

@@ -11,7 +11,8 @@ import numpy as np
 
 from svm_core.errors import InputError, check_choice
 from svm_core.gram.batch import Batch, distinct
-from svm_core.gram.normalization import normalize_in_place
+from svm_core.gram.spot_checks import SpotChecks
+from svm_core.gram.stores import Store
 from svm_core.gram.tiles import Tiling, plan_runs
 from svm_core.items import collect, count, take
 from svm_core.kernels.calls import BatchCaller, Caller, Operands, function_name
@@ -46,7 +47,7 @@ class Similarity(TiledKernel):
         The function takes two batches, and gives their matrix.
     symmetrize : bool
         Use the mean of both orders. Otherwise each item of a square matrix is also tried in the other order,
-        with its most similar item and a random one, and a difference is an error. `check_mercer` tries all pairs.
+        with its most similar earlier item and a random one, and a difference is an error. `check_mercer` tries all.
 
     Examples
     --------
@@ -90,7 +91,7 @@ class Similarity(TiledKernel):
 
     def _batch(self, X: Any) -> Batch:
         items = collect(X)
-        if isinstance(items, str) or not (isinstance(items, list) or getattr(items, "ndim", 0)):
+        if isinstance(items, str) or not (isinstance(items, list) or getattr(items, "ndim", 0) > 0):
             raise InputError(f"expected a list of items, not one {type(X).__name__}")
         objects = self._objects(items)
         keys, inverse = distinct(item_keys(objects))
@@ -103,6 +104,9 @@ class Similarity(TiledKernel):
         sizes = [max(len(item), 1) if isinstance(item, str) else 1 for item in objects]
         return Batch(Operands(objects, np.array(names, object)), np.array(sizes, float), inverse)
 
+    def _identity(self) -> None:
+        """Nothing shows whether a function has changed since an earlier run, so its tiles are never kept."""
+
     def _tiling(self) -> Tiling:
         return self._measured
 
@@ -114,24 +118,18 @@ class Similarity(TiledKernel):
     def _selves(self, items: Operands) -> np.ndarray:
         return self._caller.paired(items, items)
 
-    def _gram(
-        self,
-        first: Batch,
-        second: Batch | None,
-        column_selves: np.ndarray | None,
-        n_jobs: int | None,
-        progress: Progress | None,
-    ) -> np.ndarray:
-        job, square = self.unnormalized(), second is None
+    def _fill(
+        self, store: Store, first: Batch, second: Batch | None, n_jobs: int | None, progress: Progress | None
+    ) -> None:
+        job, square = copy(self), second is None
         pairs = len(first.sizes) * len((second or first).sizes) / (1 + square)
         n_jobs = job._measure(first, second or first, pairs, n_jobs, square=square)
-        gram = _with_fallback(lambda jobs: TiledKernel._gram(job, first, second, None, jobs, progress), n_jobs)
-        if square and not self.symmetrize:
-            job._check_other_order(first, gram, n_jobs)
-        if self.normalize:
-            selves = self.checked_selves(gram.diagonal().copy()) if square else self._all_selves(first, n_jobs)
-            normalize_in_place(gram, selves, selves if square else column_selves)
-        return gram
+        checks = SpotChecks(store, len(first.sizes)) if square and not self.symmetrize else None
+        _with_fallback(lambda jobs: TiledKernel._fill(job, checks or store, first, second, jobs, progress), n_jobs)
+        if checks:
+            i, j, values = checks.entries()
+            turned = job._paired(first, j, i, n_jobs)
+            self._require_equal(first.items, i, j, values, turned, np.abs(values).max(initial=0))
 
     def _all_selves(self, batch: Batch, n_jobs: int | None) -> np.ndarray:
         job, places = copy(self), np.arange(len(batch.sizes))
@@ -189,23 +187,6 @@ class Similarity(TiledKernel):
         for number, found in _with_fallback(lambda n: list(run_tasks(self._caller.paired, tasks, n, prefer)), n_jobs):
             values[runs[number]] = found
         return values
-
-    def _check_other_order(self, batch: Batch, gram: np.ndarray, n_jobs: int | None) -> None:
-        """Only the lower triangle was computed. A sparse similarity shows asymmetry only among its close pairs."""
-        inputs, size = batch.first_inputs(), len(batch.sizes)
-        if size < 2:
-            return
-        places, closest = np.arange(size), np.empty(size, np.intp)
-        for place in range(size):
-            row = gram[inputs[place], inputs]
-            row[place] = -np.inf
-            closest[place] = row.argmax()
-        others = (places + np.random.default_rng(0).integers(1, size, size)) % size
-        low, high = np.unique(np.sort([np.tile(places, 2), np.concatenate([closest, others])], axis=0), axis=1)
-        mirrored = gram[inputs[high], inputs[low]]
-        self._require_equal(
-            batch.items, high, low, mirrored, self._paired(batch, low, high, n_jobs), np.abs(mirrored).max()
-        )
 
     def _require_equal(
         self, items: Operands, i: np.ndarray, j: np.ndarray, one: np.ndarray, other: np.ndarray, scale: float

@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 import strkernels as sk
 import svm_core
 from strkernels.cli.train import summary
+from strkernels.sequences.records import with_ids
 from svm_core import InputError
+from svm_core.gram.resuming import work_dir
 
 SOURCE = """
 from functools import cache
@@ -115,6 +117,16 @@ def test_a_files_function_reaches_other_processes(folder):
     kernel = sk.parse_kernel("my file.py:pid")
     assert kernel(["A"], ["C"])[0, 0] not in kernel(list("ACDEFGHIKLMN"), list("ACDEFGHIKLMN"), n_jobs=2)
     assert sk.parse_kernel(repr(kernel)).function is kernel.function
+
+
+def test_a_repair_ignores_ids_that_its_kernel_does():
+    kernel = svm_core.Shifted(sk.Similarity(lengths)).fit(with_ids(TRAIN, list("uvwxyz")))
+    assert kernel.shift_ > 0 and (kernel(with_ids(TRAIN, list("abcdef")), TRAIN) == kernel(TRAIN)).all()
+
+
+def test_a_work_folder_never_serves_another_functions_values(tmp_path):
+    with work_dir(tmp_path):
+        assert [sk.Similarity(lambda a, b, n=n: n)(TRAIN)[0, 1] for n in (1, 2)] == [1, 2]
 
 
 def test_gram_reports_mercers_condition(folder, command):

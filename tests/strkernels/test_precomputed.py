@@ -60,6 +60,7 @@ def test_scikit_learn_reads_our_libsvm_format(tmp_path):
         hits(PAIRS).replace("\t", ","),
         "".join(f"{a} {b} {score}\n" for a, b, score in PAIRS),
         "bits\tquery\tevalue\ttarget\n" + "".join(f"{score}\t{a}\t0.1\t{b}\n" for a, b, score in PAIRS),
+        "from,to,value\n" + "".join(f"{a},{b},{score}\n" for a, b, score in PAIRS),
         LIBSVM,
     ],
 )
@@ -108,6 +109,7 @@ def test_asymmetry_is_refused_or_averaged(kernel_of):
         (LIBSVM.replace(" 2:2", ""), IDS, "line 2: not a row of LIBSVM"),
         (hits(PAIRS).replace("\n", "\t80\n"), IDS, "13 columns and not the standard 12"),
         (b"\x93NUMPY\x01", IDS, "damaged"),
+        ("a b NA\nb b 2\na a 1\n", IDS, "line 1: column 3 is 'NA'"),
         ("", IDS, "empty"),
     ],
 )

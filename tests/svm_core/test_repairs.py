@@ -55,7 +55,7 @@ def test_a_cache_gives_what_a_direct_fit_does(repair):
     items, kernel = TRAIN + NEW, repair + 0.5 * BASE
     cache = GramCache(items)
     assert np.allclose(cache.matrix(kernel, np.arange(len(TRAIN))), clone(kernel).fit(TRAIN)(items))
-    assert np.allclose(cache.fitted(kernel)([1.5, 2], items), clone(kernel).fit(items)([1.5, 2], items))
+    assert np.allclose(cache.train(kernel)[0]([1.5, 2], items), clone(kernel).fit(items)([1.5, 2], items))
 
 
 @pytest.mark.parametrize("repair", REPAIRS, ids=repr)

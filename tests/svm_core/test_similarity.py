@@ -12,6 +12,11 @@ from sklearn import svm
 from sklearn.base import clone
 
 from svm_core import SVC, InputError, Similarity
+from svm_core.gram.batch import Batch
+from svm_core.gram.engine import fill
+from svm_core.gram.spot_checks import SpotChecks
+from svm_core.gram.stores import MatrixStore
+from svm_core.gram.tiles import Tiling
 from svm_core.kernels import calls
 from svm_core.kernels.cache import GramCache
 
@@ -144,6 +149,21 @@ def test_a_numba_failure_names_the_pair():
 
 def test_numba_gets_mixed_numbers_uncast():
     assert Similarity(numba.njit(lambda a, b: a * b))([1, 2.5])[1, 1] == 6.25
+
+
+def test_a_matrix_on_disk_is_the_same_and_as_well_checked():
+    assert np.allclose(Similarity(np.dot).on_disk(POINTS)[np.arange(60)], POINTS @ POINTS.T)
+    with pytest.raises(InputError, match="not symmetric"):
+        Similarity(lambda a, b: (a, b) == (50, 13)).on_disk(range(60))
+
+
+def test_spot_checks_see_each_rows_largest_entry_across_tiles():
+    gram, batch = POINTS @ POINTS.T, Batch.of_equal_work(POINTS, 60)
+    checks = SpotChecks(MatrixStore(batch, None), 60)
+    fill(checks, lambda a, b, _: a @ b.T, Tiling(40, 8), batch, None, n_jobs=1, report=lambda share: None)
+    rows, columns, values = checks.entries()
+    assert np.allclose(gram[rows, columns], values) and (rows > columns).all() and len(rows) > 100
+    assert {(i, gram[i, :i].argmax()) for i in range(1, 60)} <= set(zip(rows, columns, strict=True))
 
 
 def test_clones_share_one_cached_matrix():
