@@ -47,7 +47,7 @@ def test_loud_noise_is_silenced(points):
 def test_a_cache_learns_from_the_training_places_alone(points):
     X, y = points
     kernel, cache = LearnedSum(Linear() + RBF(gamma=0.5)), GramCache(X)
-    cached, whole = cache.matrix(kernel, np.arange(30), y[:30]), cache.fitted(kernel, y)
+    cached, whole = cache.matrix(kernel, np.arange(30), y[:30]), cache.train(kernel, y=y)[0]
     np.testing.assert_allclose(cached, kernel.fit(X[:30], y[:30])(X))
     np.testing.assert_allclose(whole(X), kernel.fit(X, y)(X))
 
