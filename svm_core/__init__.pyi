@@ -15,6 +15,7 @@ from .kernels.algebra import Scaled as Scaled
 from .kernels.algebra import Sum as Sum
 from .kernels.base import Kernel as Kernel
 from .kernels.landmarks import Landmarks as Landmarks
+from .kernels.mercer import MercerCheck as MercerCheck
 from .kernels.mercer import check_mercer as check_mercer
 from .kernels.repairs import Clipped as Clipped
 from .kernels.repairs import EmpiricalMap as EmpiricalMap

@@ -8,22 +8,26 @@ from strkernels.kernels.base import SequenceKernel
 from strkernels.sequences.alphabets import Alphabet, wrong_alphabet
 from strkernels.sequences.records import as_ids, with_ids
 from svm_core.kernels.base import Kernel
+from svm_core.kernels.similarity import Similarity
 
 
 def takes_ids(kernel: Kernel) -> bool:
     return any(leaf.takes_ids for leaf in kernel.leaves())
 
 
+def named_for(kernel: Kernel, strings: list[str], ids: list[str]) -> list[str]:
+    """`strings`, carrying their ids if the kernel looks them up or must name a pair that it fails on."""
+    wanted = takes_ids(kernel) or any(isinstance(leaf, Similarity) for leaf in kernel.leaves())
+    return with_ids(strings, ids) if wanted else strings
+
+
 def screen(kernel: Kernel, alphabet: Alphabet, items: list[Any]) -> tuple[list[str], list[str]]:
     """Each sequence as the alphabet spells it, and why it is unscorable, or an empty note if it is not."""
-    strings, scorable = alphabet.spell(items), np.zeros(len(items), bool)
+    strings, scorable = named_for(kernel, alphabet.spell(items), as_ids(items)), np.zeros(len(items), bool)
     for leaf in kernel.leaves():
         if isinstance(leaf, SequenceKernel):
             leaf.check_lengths(items, strings)
-        scorable |= leaf.scorable(strings) if isinstance(leaf, SequenceKernel) else True
-    return with_ids(strings, as_ids(items)) if takes_ids(kernel) else strings, [
-        "is empty"
-        if not text
-        else wrong_alphabet(text, alphabet) or ("" if usable else "has too few known letters for the kernel")
-        for text, usable in zip(strings, scorable.tolist(), strict=True)
-    ]
+        scorable |= leaf.scorable(strings) if hasattr(leaf, "scorable") else True
+    reason = "has no hit in the table" if takes_ids(kernel) else "has too few known letters for the kernel"
+    notes = (wrong_alphabet(text, alphabet) if text else "is empty" for text in strings)
+    return strings, [note or ("" if usable else reason) for note, usable in zip(notes, scorable.tolist(), strict=True)]

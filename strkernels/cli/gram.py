@@ -1,8 +1,6 @@
 """`strkernels gram`."""
 
-from typing import Annotated, Literal
-
-from cyclopts import Parameter
+from typing import Literal
 
 from strkernels.cli.options import Input, OptionalOutput, Resources, is_text
 from strkernels.cli.terminal import note
@@ -10,7 +8,7 @@ from strkernels.cli.terminal import note
 
 def gram(
     rows: Input,
-    columns: Annotated[Input | None, Parameter(allow_leading_hyphen=True)] = None,
+    columns: Input | None = None,
     /,
     *,
     output: OptionalOutput = None,

@@ -54,7 +54,7 @@ class SequenceKernel(TiledKernel):
         enough = re.compile(f"(?>.*?{letters}){{{self._fewest_letters}}}")
         return np.array([bool(enough.match(text)) for text in self._alphabet.spell(as_items(X))], bool)
 
-    def _identity(self) -> Any:
+    def _identity(self, batch: Batch) -> Any:
         return repr(self.unnormalized())
 
     def check_lengths(self, items: list[Any], strings: list[str]) -> None:

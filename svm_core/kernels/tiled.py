@@ -96,7 +96,7 @@ class TiledKernel(Kernel):
         """The summed size of the distinct items. The time for a matrix goes by the product of its sides' work."""
         return float(np.maximum(self._batch(X).sizes, 1).sum())
 
-    def _identity(self) -> Any:
+    def _identity(self, batch: Batch) -> Any:
         """All that the values depend on besides the items and the code, or None if tiles must not be kept."""
         return None
 
@@ -104,7 +104,7 @@ class TiledKernel(Kernel):
         self, store: Store, first: Batch, second: Batch | None, n_jobs: int | None, progress: Progress | None
     ) -> None:
         folder, saved = current_folder(), None
-        if folder and (identity := self._identity()) is not None:
+        if folder and (identity := self._identity(first)) is not None:
             saved = SavedTiles(folder, type(self), identity, first.items, second and second.items)
         with serial_blas():
             report = reporter(progress, type(self).__name__)

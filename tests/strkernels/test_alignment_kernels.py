@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import naive
 import numpy as np
@@ -99,11 +100,6 @@ def test_any_matrix_and_gap_costs(name, gap_open, gap_extend):
     np.testing.assert_allclose(gram, biopython(X, X, matrix, gap_open, gap_extend), rtol=1e-9)
 
 
-def test_a_later_better_alignment_does_not_underflow_away():
-    x, y = "W" * 300 + "C" * 500, "C" * 500 + "W" * 300
-    assert sk.LocalAlignment(normalize=False)([x], [y])[0, 0] == pytest.approx(naive.local_alignment(x, y), rel=1e-6)
-
-
 def test_a_large_beta_tends_to_smith_waterman():
     X = related(10)
     np.testing.assert_allclose(
@@ -168,3 +164,26 @@ def test_reference_values(data):
         sk.read_fasta(data / "scop-1.53/scop.1.53.1e-25.fasta")[:1000]
     )
     assert (gram.sum(), gram.trace(), gram[0, 1]) == (26103796, 617362, 80)
+
+
+@pytest.mark.parametrize(
+    ("x", "y"),
+    [
+        ("W" * 700 + "C" * 900, "C" * 900 + "W" * 700),
+        ("W" * 500 + "C" * 300, "C" * 300 + "W" * 500),
+        (long := random_sequences(AMINO_ACIDS, [1500])[0], long),
+        (long, long[:400] + long[430:900] + long[:50] + long[950:]),
+    ],
+    ids=["a later better one", "a later worse one", "itself", "with gaps"],
+)
+def test_scaled_sums_are_exact_or_passed_on(x, y):
+    kernel, expected = sk.LocalAlignment(normalize=False), naive.local_alignment(x, y)
+    np.testing.assert_allclose([kernel([x], [y])[0, 0], kernel([y], [x])[0, 0]], expected, rtol=1e-7)
+
+
+def test_close_relatives_never_need_the_slowest_tier():
+    kernel = sk.LocalAlignment(normalize=False)
+    packed, pairs = kernel.pack([long, long[:400] + long[430:]]), np.array([[0, 1], [0, 0]])
+    *quick, slowest = kernel._tiers()
+    found = score_pairs([*quick, replace(slowest, decode=None)], packed, packed, pairs)
+    np.testing.assert_allclose(found, score_pairs([slowest], packed, packed, pairs), rtol=1e-7)

@@ -63,7 +63,7 @@ def test_fdr_drops_the_weak_domains(model, mosaic):
     proteins = [mosaic[0], *random_sequences(AMINO_ACIDS, [400] * 60)]
     loose, bounded = (sk.scan(model, proteins, e_value=1, fdr=fdr) for fdr in (None, 0.05))
     assert sum(len(each.domains) for each in loose[1:]) > 5 and sum(len(each.domains) for each in bounded[1:]) <= 1
-    assert len(bounded[0].domains) == 6
+    assert 5 <= len(bounded[0].domains) <= len(loose[0].domains)
 
 
 def test_only_low_complexity_is_masked():

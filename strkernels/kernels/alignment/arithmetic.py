@@ -126,31 +126,33 @@ def over_lanes(typing: Any, vector: Lanes) -> Any:
     return vector.dtype(vector), emit
 
 
-def cell(diagonal: Any, weight: Any, down: Any, across: Any, total: Any, costs: Any) -> Any:
+def cell(diagonal: Any, weight: Any, unit: Any, down: Any, across: Any, total: Any, costs: Any) -> Any:
     """One cell of the table: returns its value, the two gap states as they leave it, and the new total.
 
-    `costs` holds the value of no alignment, of a gap's first residue, and of each further one.
+    `costs` holds the value of no alignment, of a gap's first residue, and of each further one. `unit` is what a
+    summed alignment starts from, or None for 1.
     """
     raise NotImplementedError("only compiled code can call this")
 
 
 @overload(cell, jit_options={"forceinline": True})
-def _choose_cell(diagonal: Any, weight: Any, down: Any, across: Any, total: Any, costs: Any) -> Any:
+def _choose_cell(diagonal: Any, weight: Any, unit: Any, down: Any, across: Any, total: Any, costs: Any) -> Any:
     best = isinstance(diagonal.dtype, types.Integer) and diagonal.dtype.signed
+    unscaled = isinstance(unit, types.NoneType)
     saturates = diagonal.dtype.bitwidth <= 16
 
-    def best_cell(diagonal: Any, weight: Any, down: Any, across: Any, total: Any, costs: Any) -> Any:
+    def best_cell(diagonal: Any, weight: Any, unit: Any, down: Any, across: Any, total: Any, costs: Any) -> Any:
         nothing, first, extend = costs
         match = times(diagonal, weight) if saturates else plus(times(diagonal, weight), nothing)
         value = plus(plus(match, down), across)
         opened = times(value, first)
         return value, plus(times(down, extend), opened), plus(times(across, extend), opened), plus(total, value)
 
-    def summing_cell(diagonal: Any, weight: Any, down: Any, across: Any, total: Any, costs: Any) -> Any:
+    def summing_cell(diagonal: Any, weight: Any, unit: Any, down: Any, across: Any, total: Any, costs: Any) -> Any:
         # A gap pays for its first residue on leaving, which saves two products. A gap across may follow a
         # gap down but not precede one, so gaps in both sequences at one place count once.
         _, first, extend = costs
-        match = plus(times(diagonal, weight), weight)
+        match = plus(times(diagonal, weight), weight) if unscaled else times(plus(diagonal, unit), weight)
         upright = plus(times(down, first), match)
         value = plus(times(across, first), upright)
         return value, plus(times(down, extend), match), plus(times(across, extend), upright), plus(total, match)

@@ -14,6 +14,7 @@ from strkernels.kernels.base import SequenceKernel
 from strkernels.sequences.alphabets import DNA, TEXT, Alphabet
 from strkernels.sequences.packed import Packed
 from svm_core.errors import InputError, check_number
+from svm_core.gram.batch import Batch
 from svm_core.gram.tiles import Tiling
 
 
@@ -70,8 +71,8 @@ class AlignmentKernel(SequenceKernel):
         codes, scores = self.substitution_matrix.for_alphabet(self._alphabet)
         return Packed.from_strings(strings, codes, other=len(scores) - 1)
 
-    def _identity(self) -> Any:
-        return super()._identity(), self.substitution_matrix.to_text()
+    def _identity(self, batch: Batch) -> Any:
+        return super()._identity(batch), self.substitution_matrix.to_text()
 
     def _tiling(self) -> Tiling:
         return Tiling(work=self._tile_cells, width=64, columns="more")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from strkernels.kernels.alignment.sweeps import BAND, PASS, sweep_blocks, sweep_pairs
+from strkernels.kernels.alignment.sweeps import BAND, NOTHING, PASS, sweep_blocks, sweep_pairs
 from strkernels.kernels.alignment.tiers import Tier
 from strkernels.sequences.packed import Packed
 from svm_core.compiled.jit import compiled
@@ -12,6 +12,8 @@ from svm_core.compiled.lanes import aligned, lane_count
 
 # A cell of a lone pair takes about as long as this many cells of a full block.
 _LONE_COST = 3
+# A scaled sum is kept if what it may overrate is this far below it: 51 bits count the starts and ends, the rest round.
+_MARGIN_BITS = 100
 
 
 def score_tile(tiers: Sequence[Tier], rows: Packed, columns: Packed, triangular: bool) -> np.ndarray:
@@ -19,7 +21,7 @@ def score_tile(tiers: Sequence[Tier], rows: Packed, columns: Packed, triangular:
     tier, dtype = tiers[0], tiers[0].table.dtype
     lanes, lengths = lane_count(dtype), columns.lengths
     blocks, lone = _plan_blocks(lengths, lanes)
-    totals = np.full((len(rows), len(columns)), tier.constants[0])
+    totals = np.full((len(rows), len(columns)), tier.constants[NOTHING])
     if len(blocks):
         vectors = int(lengths[blocks[:, 1] - 1].max()) + PASS
         scratch = tuple(aligned(size * lanes, dtype) for size in (vectors * tier.table.shape[1], 2 * BAND, 2 * vectors))
@@ -42,9 +44,10 @@ def score_pairs(tiers: Sequence[Tier], rows: Packed, columns: Packed, pairs: np.
             padded = int(columns.lengths[chosen[1]].max()) + lane_count(dtype)
             scratch = aligned(padded * tier.table.shape[1], dtype), aligned(2 * padded, dtype)
             totals, sides = np.empty(len(pending), dtype), ((rows.codes, rows.starts), (columns.codes, columns.starts))
-            sweep_pairs(*sides, chosen, (tier.table, tier.constants), scratch, totals)
-            scores[pending] = tier.decode(totals)
-            pending = pending[~np.isfinite(scores[pending])]
+            bits, excess = scaling = np.empty((2, len(pending)))
+            sweep_pairs(*sides, chosen, (tier.table, tier.constants, tier.growth), scratch, totals, scaling)
+            scores[pending] = found = tier.decode(totals) + tier.bit * bits
+            pending = pending[~np.isfinite(found) | ((excess + _MARGIN_BITS) > found / (tier.bit or np.inf))]
     return scores
 
 

@@ -10,8 +10,12 @@ import numpy as np
 from strkernels.kernels.alignment.arithmetic import carried, cell, over_lanes, plus, shift_up, times
 from strkernels.kernels.profile import build_profile
 from svm_core.compiled.jit import REGISTER_BYTES, compiled
-from svm_core.compiled.lanes import load, splat, store, width
+from svm_core.compiled.lanes import load, maximum, splat, store, width
 
+NOTHING, FIRST, EXTEND, ONE, LEAVE, OVERFLOWED, CROWDED, SHRINK, LEAST_UNIT = range(9)
+"""A tier's constants: no alignment; a gap's first residue; each further one; no cost; leaving a gap; a total that
+has overflowed; one that calls for scaling down; the factor for that; and the floor of the unit."""
+SHRINK_BITS, RANGE_BITS = 256, 900
 PASS = 4
 """Columns that stay in registers during one pass down the rows; more would spill from AVX2's sixteen."""
 BAND = 10240 // REGISTER_BYTES
@@ -32,8 +36,8 @@ def sweep_blocks(
     (codes, starts), (table, constants), (profile, state, edge) = rows, tier, scratch
     lanes, letters = width(profile), table.shape[1]
     spans = np.zeros((3, lanes), np.intp)
-    nothing = splat(constants[0])
-    costs = nothing, splat(constants[1]), splat(constants[2])
+    nothing = splat(constants[NOTHING])
+    costs = nothing, splat(constants[FIRST]), splat(constants[EXTEND])
     for block in range(len(blocks)):
         left, count = blocks[block, 0], blocks[block, 1] - blocks[block, 0]
         for lane in range(lanes):
@@ -59,10 +63,10 @@ def sweep_blocks(
                     for i in range(end - begin):
                         w = (p * letters + codes[np.uintp(begin + i)]) * PASS * lanes
                         beside, across = load(state, 2 * i * lanes), load(state, (2 * i + 1) * lanes)
-                        h0, f0, across, even = cell(d0, load(profile, w), f0, across, even, costs)
-                        h1, f1, across, odd = cell(d1, load(profile, w + lanes), f1, across, odd, costs)
-                        h2, f2, across, even = cell(d2, load(profile, w + 2 * lanes), f2, across, even, costs)
-                        h3, f3, across, odd = cell(d3, load(profile, w + 3 * lanes), f3, across, odd, costs)
+                        h0, f0, across, even = cell(d0, load(profile, w), None, f0, across, even, costs)
+                        h1, f1, across, odd = cell(d1, load(profile, w + lanes), None, f1, across, odd, costs)
+                        h2, f2, across, even = cell(d2, load(profile, w + 2 * lanes), None, f2, across, even, costs)
+                        h3, f3, across, odd = cell(d3, load(profile, w + 3 * lanes), None, f3, across, odd, costs)
                         d0, d1, d2, d3 = beside, h0, h1, h2
                         store(state, 2 * i * lanes, h3)
                         store(state, (2 * i + 1) * lanes, across)
@@ -80,20 +84,24 @@ def sweep_pairs(
     rows: tuple[np.ndarray, np.ndarray],
     columns: tuple[np.ndarray, np.ndarray],
     pairs: np.ndarray,
-    tier: tuple[np.ndarray, np.ndarray],
+    tier: tuple[np.ndarray, np.ndarray, np.ndarray],
     scratch: tuple[np.ndarray, np.ndarray],
     out: np.ndarray,
+    scaling: np.ndarray,
 ) -> None:
     """Fill out[k] for row pairs[0, k] and column pairs[1, k]. Runs of one column share its profile.
 
     Each lane holds one stretch of the column's sequence. Gaps that cross from stretch to stretch are summed
     after a row, and added to its cells when the next row reads them.
+
+    A tier may scale its sums down as they grow: scaling[0, k] counts the bits. The unit that new alignments start
+    from shrinks too, but only to a floor, so a later and better one is overrated and never lost. scaling[1, k]
+    bounds the bits of all that this can have added.
     """
-    (codes, starts), (table, constants), (profile, state) = rows, tier, scratch
-    lanes = width(profile)
-    spans = np.zeros((3, lanes), np.intp)
-    nothing, extend, one, leave = splat(constants[0]), splat(constants[2]), splat(constants[3]), splat(constants[4])
-    costs = nothing, splat(constants[1]), extend
+    (codes, starts), (table, constants, growth), (profile, state) = rows, tier, scratch
+    lanes, spans = width(profile), np.zeros((3, width(profile)), np.intp)
+    nothing, extend, one = splat(constants[NOTHING]), splat(constants[EXTEND]), splat(constants[ONE])
+    costs, leave, shrink = (nothing, splat(constants[FIRST]), extend), splat(constants[LEAVE]), splat(constants[SHRINK])
     stretch, to_last = 0, one
     for pair in range(len(out)):
         row, column = pairs[0, pair], pairs[1, pair]
@@ -108,16 +116,26 @@ def sweep_pairs(
         for s in range(2 * stretch):
             store(state, s * lanes, nothing)
         total = carry = last = nothing
+        unit, bits, excess = one, 0, -np.inf
         for i in range(starts[row], starts[row + 1]):
             w = codes[np.uintp(i)] * stretch * lanes
             diagonal, across, part = shift_up(plus(last, times(carry, to_last)), nothing), nothing, nothing
             for s in range(stretch):
                 above, down = plus(load(state, 2 * s * lanes), carry), load(state, (2 * s + 1) * lanes)
-                last, down, across, part = cell(diagonal, load(profile, w + s * lanes), down, across, part, costs)
+                weight = load(profile, w + s * lanes)
+                last, down, across, part = cell(diagonal, weight, unit, down, across, part, costs)
                 store(state, 2 * s * lanes, last)
                 store(state, (2 * s + 1) * lanes, down)
                 diagonal, carry = above, times(carry, extend)
             total, carry = plus(total, part), times(carried(across, times(to_last, extend), nothing), leave)
-            if i % 32 == 0 and over_lanes(total) == constants[5]:
-                break
-        out[pair] = over_lanes(total)
+            excess += growth[codes[np.uintp(i)]]
+            if i % 8 == 0 and over_lanes(total) >= constants[CROWDED]:
+                if over_lanes(total) == constants[OVERFLOWED]:
+                    break
+                for s in range(2 * stretch):
+                    store(state, s * lanes, times(load(state, s * lanes), shrink))
+                total, carry, last = times(total, shrink), times(carry, shrink), times(last, shrink)
+                unit, bits = maximum(times(unit, shrink), splat(constants[LEAST_UNIT])), bits + SHRINK_BITS
+                if bits > RANGE_BITS:
+                    excess = max(excess, bits - RANGE_BITS)
+        out[pair], scaling[0, pair], scaling[1, pair] = over_lanes(total), bits, excess

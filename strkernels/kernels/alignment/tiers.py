@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from strkernels.kernels.alignment.sweeps import RANGE_BITS, SHRINK_BITS
 from strkernels.kernels.profile import PIECE_BYTES
 
 LONGEST = 100_000
@@ -22,17 +23,21 @@ class Tier:
     table : ndarray
         The weight of each pair of letters, with a last row for padding.
     constants : ndarray
-        No alignment; a gap's first residue; each further one; no cost; leaving a gap; a total that overflowed.
+        In the order that `sweeps` lists.
     decode : callable
         Turns totals into float64 scores, which are not finite where the type overflowed.
     lone_pairs : bool
         Whether `sweep_pairs` uses it. Most lone pairs have already overflowed the narrowest types.
+    growth, bit
+        Where sums are scaled: the most bits that a row with each letter can add to a sum, and the score of one bit.
     """
 
     table: np.ndarray
     constants: np.ndarray
     decode: Callable[[np.ndarray], np.ndarray]
     lone_pairs: bool = True
+    growth: np.ndarray = field(default_factory=lambda: np.zeros(256))
+    bit: float = 0
 
 
 def _padded(weights: np.ndarray, padding: np.generic) -> np.ndarray:
@@ -58,7 +63,12 @@ def best_score_tiers(scores: np.ndarray, first: float, extend: float) -> list[Ti
             return values / scale
 
         table = _padded(weights.astype(dtype), dtype(0))
-        return Tier(table, np.array([floor, *costs, np.iinfo(dtype).max], dtype), decode, lone_pairs=dtype != np.int8)
+        return Tier(
+            table,
+            np.array([floor, *costs, *[np.iinfo(dtype).max] * 2, 0, 0], dtype),
+            decode,
+            lone_pairs=dtype != np.int8,
+        )
 
     # A gap across lanes may saturate at a cost of 32768, which is harmless only to scores below that.
     ladder: list[tuple[type[np.signedinteger], int, float, int]]
@@ -71,20 +81,23 @@ def summed_weight_tiers(scores: np.ndarray, first: float, extend: float, beta: f
     """Floating tiers for the local-alignment kernel, which decode a sum to ln(1 + sum) / β."""
     log_weights, log_costs = beta * scores, -beta * np.array([first, extend, 0, first])
 
-    def tier(dtype: type[np.floating]) -> Tier:
-        table, constants = _padded(np.exp(log_weights).astype(dtype), dtype(0)), np.r_[0, np.exp(log_costs), np.inf]
-        return Tier(
-            table, constants.astype(dtype), lambda totals: np.log1p(totals, dtype=float) / beta, dtype != np.float32
-        )
+    def tier(dtype: type[np.floating], crowded: float) -> Tier:
+        scaling = crowded, 2.0**-SHRINK_BITS, 2.0**-RANGE_BITS
+        constants = np.array([0, *np.exp(log_costs), np.inf, *scaling], dtype)
+        table = _padded(np.exp(log_weights).astype(dtype), dtype(0))
+        return Tier(table, constants, lambda totals: np.log1p(totals, dtype=float) / beta)
 
     # Only a type that holds every weight as a normal float will do: one flushed to 0 would lose alignments.
-    largest = max(np.abs(log_weights).max(), beta * first)
-    tiers = [tier(dtype) for dtype, most in ((np.float32, 80), (np.float64, 700)) if largest <= most]
-    nothing = _to_extended(np.array([-(2**29) * math.log(2)]))
-    table, constants = (
-        _padded(_to_extended(log_weights), nothing[0]),
-        np.r_[nothing, _to_extended(log_costs), np.uint64(0)],
-    )
+    largest, tiers = max(np.abs(log_weights).max(), beta * first), []
+    if largest <= 80:
+        tiers.append(replace(tier(np.float32, np.inf), lone_pairs=False))
+    if largest <= 700:
+        # A match may be followed by a gap of any length in each sequence.
+        gaps = 2 * math.log1p(math.exp(-beta * first) / max(-math.expm1(-beta * extend), 1 / LONGEST))
+        growth = (np.maximum(log_weights.max(axis=1), 0) + gaps) / math.log(2)
+        tiers.append(replace(tier(np.float64, 2.0**RANGE_BITS), growth=growth, bit=math.log(2) / beta))
+    nothing, never = _to_extended(np.array([-(2**29) * math.log(2)])), np.full(4, np.iinfo(np.uint64).max, np.uint64)
+    table, constants = _padded(_to_extended(log_weights), nothing[0]), np.r_[nothing, _to_extended(log_costs), never]
     return [*tiers, Tier(table, constants, lambda totals: np.logaddexp(0, _log_of_extended(totals)) / beta)]
 
 
