@@ -35,6 +35,11 @@ def budget(memory: Memory = None) -> int:
     return int(size)
 
 
+def in_use() -> int:
+    """Bytes that this process holds now."""
+    return psutil.Process().memory_info().rss
+
+
 def available() -> int:
     """Bytes that this process can still take: what the machine has free, within any container's or job's limit."""
     process = psutil.Process()

@@ -6,15 +6,15 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-import psutil
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from svm_core.gram.disk import DiskMatrix
 from svm_core.gram.normalization import normalize_in_place
 from svm_core.items import count, take
 from svm_core.kernels.base import Kernel
 from svm_core.kernels.tiled import TiledKernel
-from svm_core.memory import Memory, budget
+from svm_core.memory import Memory, budget, in_use
 from svm_core.parallel import Progress
 from svm_core.solver.rows import PrecomputedRows, Rows
 from svm_core.solver.sources import rows_for
@@ -99,10 +99,6 @@ class GramCache:
         return kernel
 
 
-def in_use() -> int:
-    return psutil.Process().memory_info().rss
-
-
 def matrix_room(memory: Memory) -> float:
     """The bytes that matrices may take, when the whole process may take `memory`."""
     return budget(None) if memory is None else max(budget(memory) - in_use() - _SCRATCH, budget(memory) / 4)
@@ -120,7 +116,7 @@ def _raw(leaf: Kernel) -> Kernel:
 def _key(leaf: Kernel) -> str:
     """Two lambdas print alike, so anything but a plain value counts by its identity too."""
     parameters = leaf.get_params(deep=False).values()
-    return repr(leaf) + "".join(str(id(value)) for value in parameters if callable(value))
+    return repr(leaf) + "".join(_key(v) if isinstance(v, Kernel) else str(id(v)) for v in parameters if callable(v))
 
 
 class _Lookup(Kernel):
@@ -140,7 +136,9 @@ class _Lookup(Kernel):
 
     def fit(self, X: Any, y: Any = None, *, n_jobs: int | None = None) -> Self:
         if self.learns:
-            self.leaf[0].fit(take(self.cache.items, X), y, n_jobs=n_jobs)
+            # Only a kernel whose fit is long work takes a callback.
+            shown = {"progress": self.cache.progress} if has_fit_parameter(self.leaf[0], "progress") else {}
+            self.leaf[0].fit(take(self.cache.items, X), y, n_jobs=n_jobs, **shown)
         return self
 
     def __call__(

@@ -49,7 +49,7 @@ class Landmarks(Kernel):
         check_whole("count", self.count, least=1, most=20_000)
         check_whole("seed", self.seed, least=0)
 
-    def fit(self, X: Any, y: Any = None, *, n_jobs: int | None = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, n_jobs: int | None = None, progress: Progress | None = None) -> Self:
         self.check()
         X = collect(X)
         self.places_ = np.sort(_drawn(count(X), y, np.random.default_rng(self.seed))[: self.count])
@@ -60,6 +60,7 @@ class Landmarks(Kernel):
         # Training asks for the same items again and again, so theirs are the features that are remembered.
         self._remembered: dict[Any, np.ndarray | None] = dict.fromkeys(item_keys(X))
         self._training = X  # Keeps alive the items that are known by their address.
+        self.features(X, n_jobs=n_jobs, progress=progress)
         return self
 
     def features(self, X: Any, *, n_jobs: int | None = None, progress: Progress | None = None) -> np.ndarray:
