@@ -1,5 +1,6 @@
 """Candidate regions: where training sequences would lie in a protein, going by their best local alignments."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,18 +48,29 @@ class Locator:
         self._scores = aligner.against(training.sequences, n_jobs=n_jobs)
         self._chance = Chance.measure(aligner, training.sequences, np.random.default_rng(0))
 
-    def propose(self, proteins: list[str], stretches: list[Region]) -> list[Region]:
-        """Regions within each stretch, from the best hit of each of its best classes."""
+    def propose(self, proteins: list[str], stretches: list[Region], known: Mapping[int, set[int]]) -> list[Region]:
+        """Regions within each stretch, from the best hit of each of its best classes.
+
+        Domains come in repeats, so the classes `known` to be in a protein offer several hits each, and go first.
+        """
         training, regions = self._training, []
         for rows in row_blocks(len(stretches), 4 * len(training.ids)):
             texts, lengths = [s.text(proteins) for s in stretches[rows]], np.array(list(map(len, stretches[rows])))
-            hits = self._chance.best_hits(
-                self._scores(texts), lengths, training.lengths, training.classes, training.class_count
-            )
-            for stretch, text, significance, places in zip(stretches[rows], texts, *hits, strict=True):
-                order = np.argsort(-significance, kind="stable")[: min(2 + len(text) // _LETTERS_A_HIT, _MOST_HITS)]
-                regions += self._place(stretch, text, places[order[significance[order] >= _WEAKEST_HIT]])
+            scores = self._scores(texts)
+            hits = self._chance.best_hits(scores, lengths, training.lengths, training.classes, training.class_count)
+            for stretch, text, own, significance, places in zip(stretches[rows], texts, scores, *hits, strict=True):
+                count = min(2 + len(text) // _LETTERS_A_HIT, _MOST_HITS)
+                order = np.argsort(-significance, kind="stable")[:count]
+                kin = np.flatnonzero(np.isin(training.classes, list(known.get(stretch.protein, ()))))
+                repeats = kin[np.argsort(-own[kin], kind="stable")[:count]]
+                regions += self._place(
+                    stretch, text, np.append(repeats, places[order[significance[order] >= _WEAKEST_HIT]])
+                )
         return regions
+
+    def narrow(self, proteins: list[str], region: Region, hit: int) -> Region:
+        """Where one training sequence lies within a region."""
+        return next(iter(self._place(region, region.text(proteins), np.array([hit]))), region)
 
     def _place(self, stretch: Region, text: str, hits: np.ndarray) -> list[Region]:
         regions: list[Region] = []
@@ -66,7 +78,9 @@ class Locator:
             if sum(map(len, regions)) > _LETTER_BUDGET * len(text):
                 break
             other = self._training.sequences[hit]
-            (first, before), (last, end) = self._align(text, other).pairs[[0, -1]].tolist()
+            if len(pairs := self._align(text, other).pairs) == 0:
+                continue
+            (first, before), (last, end) = pairs[[0, -1]].tolist()
             # A remote relative aligns only in part, so the region takes in the rest of the training sequence.
             start, stop = max(first - before, 0), min(last + len(other) - end, len(text))
             region = Region(stretch.protein, stretch.start + start, stretch.start + stop)

@@ -17,7 +17,7 @@ from strkernels.sequences.records import as_ids, as_items
 from svm_core.errors import InputError, check_number
 
 E_VALUE = 0.005
-_SHORTEST_STRETCH = 25
+_SHORTEST_STRETCH, _MOST_CREDIT, _LOOSE = 25, 10, 1.5
 _DECOYS, _DECOY_LENGTH = 100, 400
 # Neighbouring domains may share this much of the shorter, since their ends are estimates.
 _TOLERATED_OVERLAP = 0.3
@@ -72,7 +72,7 @@ class Scanner:
         decoys = [masked(decoy(sequences, _DECOY_LENGTH, rng)) for _ in range(_DECOYS)]
         whole = [Region(i, 0, _DECOY_LENGTH) for i in range(_DECOYS)]
         # Where few decoys offer a region, as with short peptides for training, they stand in themselves.
-        regions = self._locator.propose(decoys, whole)
+        regions = self._locator.propose(decoys, whole, {})
         judged = self._judge(decoys, regions + whole[len(regions) :])
         self._false = np.sort([each.score for each in judged])
         self._ordinary = np.quantile(self._false, 0.95)
@@ -85,8 +85,11 @@ class Scanner:
         stretches = [Region(i, 0, len(protein)) for i, protein in enumerate(proteins) if not notes[i]]
         while stretches:
             changed = set()
-            candidates = self._judge(proteins, self._locator.propose(proteins, stretches))
-            for region, domain in sorted(self._passing(proteins, candidates, e_value), key=lambda pair: -pair[1].score):
+            known = {i: {self._model.class_number(domain.label) for _, domain in own} for i, own in found.items()}
+            candidates = self._judge(proteins, self._locator.propose(proteins, stretches, known))
+            for region, domain in sorted(
+                self._passing(proteins, candidates, known, e_value), key=lambda pair: -pair[1].score
+            ):
                 others = [other for other, _ in found[region.protein]]
                 if all(region.shared(other) <= _TOLERATED_OVERLAP * min(len(region), len(other)) for other in others):
                     found[region.protein].append((region, domain))
@@ -106,19 +109,33 @@ class Scanner:
             columns += zip(*(part.tolist() for part in (best, *figures, evidence.nearest)), strict=True)
         return [_Judged(region, *row) for region, row in zip(regions, columns, strict=True)]
 
-    def _e_value(self, score: float, length: int) -> float:
-        return float(survival(self._false, np.array(score))) * len(self._false) * length / (_DECOYS * _DECOY_LENGTH)
+    def _narrowed(self, proteins: list[str], judged: list[_Judged]) -> list[_Judged]:
+        """A long class may propose a region that wins for a short domain within it. Judge that domain instead."""
+        lengths = self._model.training_.lengths
+        loose = [each for each in judged if len(each.region) > _LOOSE * lengths[each.nearest]]
+        regions = [self._locator.narrow(proteins, each.region, each.nearest) for each in loose]
+        return [each for each in judged if each not in loose] + self._judge(proteins, regions)
 
-    def _passing(self, proteins: list[str], judged: list[_Judged], limit: float) -> Iterator[tuple[Region, Domain]]:
-        judged = [each for each in judged if self._e_value(each.score, len(proteins[each.region.protein])) <= limit]
+    def _passing(
+        self, proteins: list[str], judged: list[_Judged], known: dict[int, set[int]], limit: float
+    ) -> Iterator[tuple[Region, Domain]]:
         names, ids = self._model.classes_.tolist(), self._model.training_.ids
+
+        def e_value(each: _Judged, score: float) -> float:
+            regions = len(self._false) * len(proteins[each.region.protein]) / (_DECOYS * _DECOY_LENGTH)
+            # A false repeat must also fall in the right class.
+            if each.number in known.get(each.region.protein, ()):
+                regions /= min(len(names), _MOST_CREDIT)
+            return regions * float(survival(self._false, np.array(score)))
+
+        judged = self._narrowed(proteins, [each for each in judged if e_value(each, each.score) <= limit])
         for each, backwards in zip(
             judged, self._judge(proteins, [each.region for each in judged], step=-1), strict=True
         ):
             # What a region scores backwards, beyond the ordinary, it owes to its composition and repeats.
-            region, earned = each.region, each.score - max(backwards.score - self._ordinary, 0)
-            if (e_value := self._e_value(earned, len(proteins[region.protein]))) <= limit:
-                figures = each.score, min(each.probability, 1 / (1 + e_value)), ids[each.nearest], e_value
+            region, expected = each.region, e_value(each, each.score - max(backwards.score - self._ordinary, 0))
+            if expected <= limit:
+                figures = each.score, min(each.probability, 1 / (1 + expected)), ids[each.nearest], expected
                 yield region, Domain(region.start + 1, region.stop, names[each.number], *figures)
 
 
