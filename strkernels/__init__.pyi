@@ -1,6 +1,10 @@
 from .classifier.batch_run import classify_files as classify_files
 from .classifier.classifier import SequenceClassifier as SequenceClassifier
+from .classifier.guarantees import guarantees as guarantees
+from .classifier.one_class import SequenceOneClass as SequenceOneClass
+from .classifier.regressor import SequenceRegressor as SequenceRegressor
 from .classifier.saving import load as load
+from .classifier.selection import plot_selection as plot_selection
 from .classifier.verdicts import Classification as Classification
 from .classifier.verdicts import Tally as Tally
 from .demo import demo_families as demo_families
@@ -10,6 +14,7 @@ from .domains.scanner import Scanner as Scanner
 from .evaluation.benchmarks import benchmark as benchmark
 from .evaluation.cross_validation import evaluate as evaluate
 from .evaluation.methods import Method as Method
+from .evaluation.regression import evaluate_regression as evaluate_regression
 from .evaluation.results import Evaluation as Evaluation
 from .evaluation.score_analysis import analyse_scores as analyse_scores
 from .explanation.files import plot_explanation as plot_explanation

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from strkernels.classifier.classifier import SequenceClassifier
+from strkernels.classifier.machine import SequenceMachine
+from strkernels.classifier.scorer import SequenceScorer
 from strkernels.classifier.verdicts import COLUMNS, OUTSIDER_RATE, Classification, Tally
 from strkernels.files.batches import in_batches, spooled
 from strkernels.files.output import new_folder, new_text, refuse_overwriting, write_rows
@@ -24,7 +26,7 @@ Batch = tuple[list[Record], list[Classification]]
 
 
 def classify_files(
-    model: SequenceClassifier,
+    model: SequenceClassifier | SequenceScorer,
     inputs: Source | Sequence[Source],
     output: Source | None = None,
     *,
@@ -39,17 +41,20 @@ def classify_files(
 
     `by_class` names a folder for one FASTA file a class. Other options are those of
     `SequenceClassifier.classify`. With `fdr`, rows wait in a temporary file until all are scored.
+    A regression or one-class model takes none of these options, and gives an id, a status and a number.
     """
+    if isinstance(model, SequenceScorer):
+        if (outsider_rate, fdr, max(top, 1), nearest, by_class) != (OUTSIDER_RATE, None, 1, False, None):
+            raise InputError(
+                f"this is a {model.description} model: outsider rate, fdr, top, nearest and by-class need a classifier"
+            )
+        return _score_files(model, inputs, output, progress)
     if fdr is not None:
         check_number("fdr", fdr, most=1)
     files, tally, top = sequence_files(inputs), Tally(), min(top, len(model.classes_))
-    refuse_overwriting(output, files)
-    against = int(model.training_.lengths.sum()) if nearest or model.visits_training else 0
     batches: Iterable[Batch] = (
         (batch, model.classify(batch, outsider_rate=outsider_rate, top=top, nearest=nearest))
-        for batch in in_batches(
-            files, text=model.alphabet_ == "text", against=against, stage="Classifying", progress=progress
-        )
+        for batch in _read(model, files, output, nearest, progress)
     )
     limits = _usual_lengths(model)
     with ExitStack() as stack:
@@ -74,11 +79,34 @@ def classify_files(
     return tally
 
 
+def _read(
+    model: SequenceMachine, files: list[Path], output: Source | None, nearest: bool, progress: Progress | None
+) -> Iterable[list[Record]]:
+    refuse_overwriting(output, files)
+    against = int(model.training_.lengths.sum()) if nearest or model.visits_training else 0
+    return in_batches(files, text=model.alphabet_ == "text", against=against, stage="Classifying", progress=progress)
+
+
+def _score_files(
+    model: SequenceScorer, inputs: Source | Sequence[Source], output: Source | None, progress: Progress | None
+) -> Tally:
+    batches, tally = _read(model, sequence_files(inputs), output, False, progress), Tally()
+    with new_text(output) as table:
+        header = [("id", "status", model.value_name)]
+        for rows in map(model.classify, batches):
+            write_rows(table, chain(header, ((row.id, row.status, row.value) for row in rows)))
+            table.flush()
+            header = []
+            tally.statuses.update(row.status for row in rows)
+            tally.notes.update(row.note for row in rows if row.note)
+    return tally
+
+
 def _usual_lengths(model: SequenceClassifier) -> dict[Any, float]:
     """For each family of proteins, the length past which a query probably holds more than one such domain."""
     if model.calibration_ is None or not model.calibration_.outsiders:
         return {}
-    training = model.training_
+    training = model.training_.only(np.arange(model.training_.given))
     means = np.bincount(training.classes, training.lengths) / np.bincount(training.classes)
     return dict(zip(model.classes_.tolist(), (2 * means + 50).tolist(), strict=True))
 

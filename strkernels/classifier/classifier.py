@@ -1,50 +1,58 @@
 """The sequence classifier: a kernel, one machine for each class, and a calibration."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import add
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import ClassifierMixin
 
 from strkernels.classifier.calibration import Calibration
-from strkernels.classifier.defaults import choose_kernel, positive_class, rejects_outsiders
+from strkernels.classifier.defaults import positive_class, rejects_outsiders
 from strkernels.classifier.evidence import Evidence, class_scores
-from strkernels.classifier.fitting import Prepared, close_relatives
-from strkernels.classifier.screening import screen
+from strkernels.classifier.fitting import Prepared, close_relatives, screened_training, training_items
+from strkernels.classifier.machine import SequenceMachine
+from strkernels.classifier.selection import choices, choose_by_bound, choose_kernels
+from strkernels.classifier.teaching import Material, Teacher, Transformation
 from strkernels.classifier.trials import FOLDS, Rehearsal
 from strkernels.classifier.validation import Validation
 from strkernels.classifier.verdicts import OUTSIDER_RATE, Classification, Tally
-from strkernels.files.text import Source
-from strkernels.kernels.kmers.base import KmerKernel
-from strkernels.sequences.alphabets import Alphabet
 from strkernels.sequences.folds import assign_folds
 from strkernels.sequences.records import as_ids, as_items
-from svm_core.errors import InputError, check_number, check_whole
+from svm_core.errors import InputError, check_choice, check_number, check_whole
 from svm_core.estimators.base import best_classes, check_weights, encode_classes, weights_by_class
 from svm_core.items import take
 from svm_core.kernels.base import Kernel
 from svm_core.kernels.cache import GramCache
 from svm_core.kernels.expansions import row_blocks
-from svm_core.kernels.landmarks import Landmarks
 from svm_core.memory import Memory
 from svm_core.parallel import Progress, reporter, serial_blas
-from svm_core.solver.machines import Labelled, Machines, column, solve_all
+from svm_core.solver.dual import LOSSES
+from svm_core.solver.machines import Labelled, check_cost, column
+from svm_core.srm import Candidate
 
 
-class SequenceClassifier(ClassifierMixin, BaseEstimator):
+class SequenceClassifier(ClassifierMixin, SequenceMachine):
     """Support vector machines on a sequence kernel, one for each class against the rest.
 
     Parameters
     ----------
     kernel : Kernel or str
         A kernel, an expression such as ``"Mismatch(k=5, m=1)"``, or "auto" to choose by the alphabet.
-    C : float
-        The cost of a unit of slack.
+        Given a list, `fit` chooses by `bound`.
+    C : float or list of float
+        The cost of a unit of slack. Infinity asks for the hard margin. Given a list, `fit` chooses by `bound`.
     class_weight : "balanced", None or dict
         "balanced" gives a class and the rest equal total weight.
+    loss : {"hinge", "squared_hinge"}, optional
+        Left out, it is the hinge, except in choosing by the radius-margin bound, which needs the squared hinge.
+    bound : {"radius_margin", "support_vectors", "risk"}
+        What to minimise over lists of kernels and of C.
+    virtual : callable or list of callables, optional
+        Each turns a sequence into another of the same class. Support vectors are joined by such copies.
     alphabet : str, optional
         As for kernels. Left out, it is the kernel's, or the one that the training set appears to use.
     background : label, optional
@@ -63,6 +71,12 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):
     classes_ : ndarray
     kernel_ : Kernel
     alphabet_ : str
+    C_ : float
+    loss_ : str
+    candidates_ : list of Candidate
+        The training error, capacity and bound of each kernel and C, where there was a choice.
+    transduction_ : list or None
+        The class chosen for each unlabelled sequence, or None for an unscorable one.
     validation_ : Validation or None
         The accuracy to expect, from cross-validation that keeps similar sequences together.
 
@@ -76,10 +90,13 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        kernel: Kernel | str = "auto",
-        C: float = 10,
+        kernel: Kernel | str | Sequence[Kernel | str] = "auto",
+        C: float | Sequence[float] = 10,
         class_weight: Any = "balanced",
         *,
+        loss: str | None = None,
+        bound: str = "radius_margin",
+        virtual: Transformation | Sequence[Transformation] | None = None,
         alphabet: str | None = None,
         background: Any = None,
         calibrate: bool = True,
@@ -90,6 +107,9 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):
         self.kernel = kernel
         self.C = C
         self.class_weight = class_weight
+        self.loss = loss
+        self.bound = bound
+        self.virtual = virtual
         self.alphabet = alphabet
         self.background = background
         self.calibrate = calibrate
@@ -97,56 +117,62 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):
         self.memory = memory
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, progress: Progress | None = None) -> Self:
-        """Train on sequences `X` with labels `y`."""
-        check_number("C", self.C)
-        items = as_items(X)
-        if not items:
-            raise InputError("there are no training sequences")
-        kernel, alphabet = choose_kernel(self.kernel, items, self.alphabet)
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, unlabelled: Any = None, progress: Progress | None = None
+    ) -> Self:
+        """Train on sequences `X` with labels `y`.
+
+        Sequences in `unlabelled` are shared among the classes, in the proportions of `y`, so as to widen the margin.
+        """
+        items, costs = training_items(X), choices(self.C, "C")
+        kernels, alphabet = choose_kernels(choices(self.kernel, "kernel"), items, self.alphabet)
         classes, numbers = encode_classes(items, y)
-        weights = check_weights(sample_weight, len(items)) * weights_by_class(self.class_weight, classes)[numbers]
+        labelled = self._labelled(classes, numbers, sample_weight, costs, len(kernels) * len(costs) > 1)
         outsiders = rejects_outsiders(alphabet, classes.tolist(), self.background)
-        strings, notes = screen(kernel, alphabet, items)
-        if all(notes):
-            raise InputError(f"no training sequence can be used: the first {notes[0]}")
-        labelled = Labelled(np.arange(len(items)), numbers, weights, self.C, self.class_weight == "balanced")
+        # A kernel that needs ids gets them, and the others do not mind.
+        strings, notes = screened_training(any_of := reduce(add, kernels), alphabet, items)
+        unlabelled = None if unlabelled is None else as_items(unlabelled)
+        material = Material.of(any_of, alphabet, strings, as_ids(items), unlabelled, self.virtual)
+        cache = GramCache(material.strings, memory=self.memory, n_jobs=self.n_jobs, progress=progress)
+        kernel, candidates = kernels[0], list[Candidate]()
+        if len(kernels) * len(costs) > 1:
+            kernel, cost, candidates = choose_by_bound(cache, kernels, labelled, costs, self.bound)
+            labelled, notes = replace(labelled, C=cost), screened_training(kernel, alphabet, items)[1]
+        groups = close_relatives(cache, kernel, alphabet)[: len(items)] if self.calibrate else None
         rng = np.random.default_rng(self.random_state)
-        cache = GramCache(strings, memory=self.memory, n_jobs=self.n_jobs, progress=progress)
-        groups = close_relatives(cache, kernel, alphabet) if self.calibrate else None
-        prepared = Prepared.of(cache, kernel, as_ids(items), numbers, rng)
+        prepared = Prepared.of(cache, kernel, material.ids, numbers, rng)
+        teacher = Teacher(prepared.rows, material, self.memory, self.n_jobs)
         with serial_blas():
-            problems = labelled.one_against_rest(len(classes))
-            machines = solve_all(prepared.rows, problems, n_jobs=self.n_jobs, report=reporter(progress, "Training"))
+            machines, chosen = teacher.train(labelled, len(classes), report=reporter(progress, "Training"))
             self.calibration_ = self.validation_ = None
             if groups is not None:
                 folds = assign_folds(numbers, groups, strings, FOLDS, self.random_state)
-                rehearsal = Rehearsal(prepared, labelled, machines, folds.numbers, self.n_jobs, rng)
+                rehearsal = Rehearsal(prepared, teacher, labelled, machines, folds.numbers, self.n_jobs, rng)
                 trials = rehearsal.run(outsiders, reporter(progress, "Calibrating"))
                 self.calibration_ = Calibration.fit(trials)
                 self.validation_ = Validation.of(trials, self.calibration_, classes[folds.split_within].tolist())
-        self.classes_, self.alphabet_, self.unscorable_ = (
-            classes,
-            alphabet.name,
-            [i for i, note in enumerate(notes) if note],
-        )
-        self._keep(prepared, machines)
+        self.classes_, self.candidates_ = classes, candidates
+        self.C_, self.loss_, self.weights_ = labelled.C, labelled.loss, labelled.weights
+        found = dict(zip(material.used.tolist(), classes[chosen].tolist(), strict=True))
+        self.transduction_ = list(map(found.get, range(len(unlabelled)))) if unlabelled else None
+        every_class = np.tile(np.r_[numbers, chosen], 1 + material.transformations)
+        self._keep(prepared.kernel, replace(prepared.training, classes=every_class), machines, alphabet, notes)
         return self
 
-    def _keep(self, prepared: Prepared, machines: Machines) -> None:
-        self.kernel_, self.training_, self.landmarks_ = prepared.kernel, prepared.training, None
-        self.coefficients_, self.intercept_ = machines.coefficients.tocsr(), machines.bias
-        self.violation_ = machines.violation
-        if isinstance(kernel := prepared.kernel, Landmarks):
-            # The same function, under the exact kernel, has the landmarks for its support vectors.
-            weights = csr_array(kernel.on_landmarks(self.training_sequences, self.coefficients_))
-            spread = eye_array(len(prepared.training.ids), format="csc")[:, kernel.places_]
-            self.kernel_, self.landmarks_, self.coefficients_ = (
-                kernel.kernel,
-                len(kernel.places_),
-                csr_array(spread @ weights),
-            )
-        self._expansion: Any = None
+    def _labelled(
+        self, classes: np.ndarray, numbers: np.ndarray, sample_weight: Any, costs: list[float], choosing: bool
+    ) -> Labelled:
+        for cost in costs:
+            check_cost(cost)
+        loss = self.loss or ("squared_hinge" if choosing and self.bound == "radius_margin" else "hinge")
+        check_choice("loss", loss, LOSSES)
+        weights = check_weights(sample_weight, len(numbers)) * weights_by_class(self.class_weight, classes)[numbers]
+        return Labelled(np.arange(len(numbers)), numbers, weights, costs[0], self.class_weight == "balanced", loss)
+
+    def labelled(self) -> Labelled:
+        """The labelled training sequences as the solver saw them."""
+        rows, balanced = np.arange(self.training_.given), self.class_weight == "balanced"
+        return Labelled(rows, self.training_.classes[rows], self.weights_, self.C_, balanced, self.loss_)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The final score of each class, best-hit evidence included. For two classes, one score: the second's."""
@@ -198,31 +224,6 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):
         ]
         return rows if fdr is None else list(map(Tally(rows).bound(fdr), rows))
 
-    def save(self, path: Source) -> None:
-        """Write the model to one file, atomically."""
-        from strkernels.classifier.saving import save
-
-        check_is_fitted(self)
-        save(self, path)
-
-    def screen(self, items: list[Any]) -> tuple[list[str], list[str]]:
-        """Each sequence as the kernel sees it, and why it is unscorable, or an empty note if it is not."""
-        check_is_fitted(self)
-        return screen(self.kernel_, self.letters, items)
-
-    @property
-    def visits_training(self) -> bool:
-        """Whether scoring compares a query with every training sequence."""
-        return not (self.landmarks_ or all(isinstance(term, KmerKernel) for _, term in self.kernel_.terms()))
-
-    @property
-    def letters(self) -> Alphabet:
-        return Alphabet.named(self.alphabet_)
-
-    @property
-    def training_sequences(self) -> list[str]:
-        return self.training_.items(self.kernel_)
-
     @property
     def positive_class(self) -> Any:
         """The other one of two classes, where one is the background or is named like a negative; else None."""
@@ -253,21 +254,13 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):
         for rows in row_blocks(len(strings), 4 * (len(self.classes_) if from_weights else len(training.ids))):
             queries, lengths = strings[rows], np.array(list(map(len, strings[rows])), np.intp)
             if from_weights:
-                yield Evidence(class_scores(self._weights()(queries, n_jobs=self.n_jobs) + self.intercept_), lengths)
+                yield Evidence(class_scores(self._machine_scores(queries)), lengths)
                 continue
             comparison = training.compare(self.kernel_, queries, lengths, self.n_jobs)
-            closest = comparison.gram.argmax(axis=1)
+            closest = comparison.gram[:, : training.given].argmax(axis=1)
             if hits := training.hits(comparison):
                 closest = hits.places[np.arange(len(queries)), hits.significance.argmax(axis=1)]
             yield Evidence(class_scores(comparison.gram @ self.coefficients_ + self.intercept_), lengths, hits, closest)
-
-    def _weights(self) -> Any:
-        if getattr(self, "_expansion", None) is None:
-            support = np.flatnonzero(np.diff(self.coefficients_.indptr))
-            self._expansion = self.kernel_.expansion(
-                take(self.training_.sequences, support), self.coefficients_[support]
-            )
-        return self._expansion
 
     def _verdicts(self, evidence: Evidence, outsider_rate: float, top: int) -> Iterator[tuple[Any, ...]]:
         """The fields of a `Classification` after its id."""

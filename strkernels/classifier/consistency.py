@@ -8,29 +8,51 @@ from scipy.sparse import issparse
 
 from strkernels.classifier.calibration import Calibration
 from strkernels.classifier.classifier import SequenceClassifier
+from strkernels.classifier.evidence import feature_count
 from strkernels.classifier.given_again import function_users
 from strkernels.classifier.hits import Chance, alignment_leaf
+from strkernels.classifier.machine import SequenceMachine
+from strkernels.classifier.regressor import Agreement
 from strkernels.classifier.training_set import TrainingSet
 from strkernels.classifier.validation import Validation
 from strkernels.sequences.alphabets import Alphabet
 from svm_core.kernels.base import Kernel
+from svm_core.solver.dual import LOSSES
+from svm_core.srm import Candidate
 
 
 def check_contents(contents: dict[str, Any]) -> None:
     """Raise an error that names the first part that does not fit."""
     model = contents["classifier"]
-    if not isinstance(model, SequenceClassifier) or not isinstance(getattr(model, "training_", None), TrainingSet):
+    if not isinstance(model, SequenceMachine) or not isinstance(getattr(model, "training_", None), TrainingSet):
         raise ValueError("it holds no trained classifier")
-    _require(isinstance(model.kernel_, Kernel) and isinstance(model.C, Real), "settings")
+    _require(isinstance(model.kernel_, Kernel), "settings")
     model.kernel_.check()
     Alphabet.named(model.alphabet_)
-    _require(isinstance(model.classes_, np.ndarray) and model.classes_.ndim == 1 and len(model.classes_) > 1, "classes")
-    _check_training_set(model.training_, len(model.classes_), aligns=alignment_leaf(model.kernel_) is not None)
-    _check_machines(model)
-    _check_calibration(model)
+    if isinstance(model, SequenceClassifier):
+        _check_classifier(model)
+    else:
+        _check_scorer(model)
     witnesses = contents["witnesses"]
     _require(len(witnesses) == len(function_users(model.kernel_)), "function values")
     _require(all(_numbers(values, len(values), len(values)) for values in witnesses), "function values")
+
+
+def _check_classifier(model: SequenceClassifier) -> None:
+    _require(isinstance(model.C_, Real) and model.loss_ in LOSSES, "settings")
+    _require(isinstance(model.classes_, np.ndarray) and model.classes_.ndim == 1 and len(model.classes_) > 1, "classes")
+    _check_training_set(model.training_, len(model.classes_), aligns=alignment_leaf(model.kernel_) is not None)
+    _check_machines(model, 1 if len(model.classes_) == 2 else len(model.classes_))
+    _check_calibration(model)
+    _require(_numbers(model.weights_, model.training_.given), "weights")
+    _require(isinstance(model.transduction_, list | None), "chosen labels")
+    _require(all(isinstance(candidate, Candidate) for candidate in model.candidates_), "candidates")
+
+
+def _check_scorer(model: SequenceMachine) -> None:
+    _check_training_set(model.training_, 1, aligns=False)
+    _check_machines(model, 1)
+    _require(isinstance(getattr(model, "validation_", None), Agreement | None), "accuracy figures")
 
 
 def _require(holds: Any, parts: str) -> None:
@@ -51,19 +73,21 @@ def _check_training_set(training: TrainingSet, class_count: int, *, aligns: bool
         _numbers(training.lengths, size) and training.lengths.tolist() == list(map(len, training.sequences)), "lengths"
     )
     _require(_numbers(training.classes, size, kinds="i"), "labels")
-    _require(np.array_equal(np.unique(training.classes), np.arange(class_count)), "labels")
+    _require(type(training.added) is int and 0 <= training.added < size, "added sequences")
+    for classes in training.classes, training.classes[: training.given]:
+        _require(np.array_equal(np.unique(classes), np.arange(class_count)), "labels")
     if training.chance is not None or training.selves is not None:
         chance = training.chance
         _require(aligns and _numbers(training.selves, size), "alignment scores")
         _require(isinstance(chance, Chance) and _numbers(chance.coefficients, 4) and chance.spread > 0, "chance scores")
 
 
-def _check_machines(model: SequenceClassifier) -> None:
-    size, machines = len(model.training_.ids), 1 if len(model.classes_) == 2 else len(model.classes_)
-    coefficients = model.coefficients_
+def _check_machines(model: SequenceMachine, machines: int) -> None:
+    size, coefficients = len(model.training_.ids), model.coefficients_
     _require(issparse(coefficients) and coefficients.shape == (size, machines), "coefficients")
     _require(_numbers(coefficients.data, coefficients.nnz), "coefficients")
     _require(_numbers(model.intercept_, machines) and _numbers(model.violation_, machines), "intercepts")
+    _require(model.margin_.shape == model.duality_gap_.shape == (machines,), "margins")
     places = model.unscorable_
     _require(isinstance(places, list) and all(type(p) is int and 0 <= p < size for p in places), "unscorable sequences")
 
@@ -71,7 +95,7 @@ def _check_machines(model: SequenceClassifier) -> None:
 def _check_calibration(model: SequenceClassifier) -> None:
     calibration, validation = model.calibration_, model.validation_
     if calibration is not None:
-        features = 3 if model.training_.chance is None else 6
+        features = feature_count(model.training_.chance is not None)
         _require(isinstance(calibration, Calibration), "calibration weights")
         _require(all(_numbers(bound, features) for bound in (calibration.low, calibration.high)), "calibration bounds")
         weights = calibration.overall, calibration.among_members

@@ -19,7 +19,7 @@ from svm_core.kernels.calls import MissingFunctionError, function_name
 from svm_core.kernels.mercer import differ
 
 if TYPE_CHECKING:
-    from strkernels.classifier.classifier import SequenceClassifier
+    from strkernels.classifier.machine import SequenceMachine
 
 _WITNESS_PAIRS = 8
 
@@ -79,18 +79,18 @@ def require_complete(kernel: Kernel) -> None:
             leaf.diag([])
 
 
-def witnesses(model: "SequenceClassifier") -> list[np.ndarray]:
+def witnesses(model: "SequenceMachine") -> list[np.ndarray]:
     return [user(_witness_sequences(model)) for user in function_users(model.kernel_)]
 
 
-def _witness_sequences(model: "SequenceClassifier") -> list[str]:
+def _witness_sequences(model: "SequenceMachine") -> list[str]:
     """Pairs from one class, spread over the classes, so that both high and low values are seen."""
     order = np.argsort(model.training_.classes, kind="stable")
     starts = np.linspace(0, max(len(order) - 2, 0), _WITNESS_PAIRS).astype(int)
     return [model.training_.sequences[place] for place in order[np.union1d(starts, starts + 1) % len(order)]]
 
 
-def give_functions(model: "SequenceClassifier", expected: list[np.ndarray], functions: Sequence[Any]) -> None:
+def give_functions(model: "SequenceMachine", expected: list[np.ndarray], functions: Sequence[Any]) -> None:
     """Put each of `functions` where it gives the values that the model was trained with."""
     users, sequences = function_users(model.kernel_), _witness_sequences(model)
     if functions and not users:

@@ -8,14 +8,15 @@ from sklearn.base import clone
 
 import svm_core
 from strkernels.classifier import given_again
-from strkernels.classifier.classifier import SequenceClassifier
 from strkernels.classifier.consistency import check_contents
+from strkernels.classifier.machine import SequenceMachine
 from strkernels.classifier.model_file import read_model, write_model
 from strkernels.classifier.parts import saved_parts
 from strkernels.files.text import Source
 from strkernels.kernels.expressions import kernel_class, parse_kernel
 from strkernels.kernels.function_files import load_function
 from svm_core.errors import InputError
+from svm_core.kernels.base import Kernel
 
 Function = Callable[..., Any] | str
 
@@ -26,7 +27,7 @@ def _saved_type(name: str) -> type | None:
     return next((kind for kind in saved_parts() if kind.__name__ == name), None) or kernel_class(name)
 
 
-def save(model: SequenceClassifier, path: Source) -> None:
+def save(model: SequenceMachine, path: Source) -> None:
     write_model({"classifier": model, "witnesses": given_again.witnesses(model)}, path, _saved_type)
 
 
@@ -36,8 +37,8 @@ def load(
     *,
     matrix: Source | Sequence[Source] | None = None,
     kernel: str | Sequence[str] | None = None,
-) -> SequenceClassifier:
-    """Open a model that `SequenceClassifier.save` wrote. No code that the file holds or names is ever run.
+) -> Any:
+    """Open a model that `save` wrote. No code that the file holds or names is ever run.
 
     A model that lacks its function or matrix opens, and says what it needs when it is asked to score.
 
@@ -50,6 +51,10 @@ def load(
         For a `Precomputed` kernel: the new sequences against the training set.
     kernel : str or list of str
         As the command's ``--kernel``: expressions to take the functions and matrices from.
+
+    Returns
+    -------
+    SequenceClassifier, SequenceRegressor or SequenceOneClass
 
     Examples
     --------
@@ -70,7 +75,7 @@ def load(
         matrices += given_again.matrices_of(given)
         if not given_again.kernel_files(given):
             raise InputError(f"a model keeps its kernel, here {model.kernel_!r}: give only a function or a matrix")
-    if isinstance(model.kernel, str) and model.kernel != "auto":
+    if not isinstance(model.kernel, Kernel) and not (isinstance(model.kernel, str) and model.kernel == "auto"):
         # Fitting again would parse the expression, and so run any file that it names.
         model.kernel = clone(model.kernel_)
     given_again.give_functions(model, contents["witnesses"], functions)

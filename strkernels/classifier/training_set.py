@@ -10,6 +10,7 @@ from strkernels.classifier.hits import Chance, alignment_leaf
 from strkernels.classifier.screening import takes_ids
 from strkernels.sequences.records import with_ids
 from svm_core.gram.normalization import normalize_in_place
+from svm_core.items import take
 from svm_core.kernels.base import Kernel
 
 
@@ -29,7 +30,11 @@ class Comparison:
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """`classes` are numbers from 0. `selves` and `chance` are there if the kernel aligns."""
+    """`classes` are numbers from 0. `selves` and `chance` are there if the kernel aligns.
+
+    The last `added` sequences are unlabelled ones and transformed copies. They serve as support vectors, but
+    their classes are not known to be true, so they are never hits or nearest neighbours.
+    """
 
     ids: list[str]
     sequences: list[str]
@@ -37,6 +42,24 @@ class TrainingSet:
     classes: np.ndarray
     selves: np.ndarray | None
     chance: Chance | None
+    added: int = 0
+
+    @classmethod
+    def plain(cls, ids: list[str], sequences: list[str], classes: np.ndarray) -> "TrainingSet":
+        return cls(ids, sequences, np.array(list(map(len, sequences))), classes, None, None)
+
+    @property
+    def given(self) -> int:
+        """How many sequences came with a label."""
+        return len(self.ids) - self.added
+
+    def only(self, places: np.ndarray) -> "TrainingSet":
+        """Those at the sorted `places`."""
+        ids, sequences, lengths, classes = (
+            take(column, places) for column in (self.ids, self.sequences, self.lengths, self.classes)
+        )
+        selves = None if self.selves is None else self.selves[places]
+        return TrainingSet(ids, sequences, lengths, classes, selves, self.chance, int((places >= self.given).sum()))
 
     @property
     def class_count(self) -> int:
@@ -66,7 +89,7 @@ class TrainingSet:
         """The best hits among the training sequences, or among those marked `used`."""
         if self.chance is None or comparison.raw is None or comparison.selves is None:
             return None
-        classes = self.classes if used is None else np.where(used, self.classes, -1)
+        classes = self.classes[: self.given] if used is None else np.where(used, self.classes, -1)
         significance, places = self.chance.best_hits(
             comparison.raw, comparison.lengths, self.lengths, classes, self.class_count
         )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -10,10 +11,11 @@ from strkernels.classifier import probes
 from strkernels.classifier.evidence import Evidence, class_scores, feature_count
 from strkernels.classifier.fitting import Prepared
 from strkernels.classifier.screening import takes_ids
+from strkernels.classifier.teaching import Teacher
 from strkernels.classifier.training_set import Comparison, TrainingSet
 from strkernels.kernels.base import SequenceKernel
 from svm_core.kernels.expansions import row_blocks
-from svm_core.solver.machines import Labelled, Machines, solve_all
+from svm_core.solver.machines import Labelled, Machines
 
 FOLDS = 5
 # Large sets stop early: more trials than these would sharpen nothing.
@@ -64,15 +66,17 @@ class Rehearsal:
     """A classifier that has just been trained, with the matrices that trained it."""
 
     prepared: Prepared
+    teacher: Teacher
     labelled: Labelled
     machines: Machines
     folds: np.ndarray
     n_jobs: int | None
     rng: np.random.Generator
 
-    @property
+    @cached_property
     def training(self) -> TrainingSet:
-        return self.prepared.training
+        """The sequences whose labels were given. No other is ever tried."""
+        return self.prepared.training.only(self.labelled.rows)
 
     def run(self, outsiders: bool, report: Callable[[float], None]) -> Trials:
         """Hold out folds; with `outsiders`, also try fragments, left-out classes and decoys."""
@@ -92,7 +96,7 @@ class Rehearsal:
         for number, (used, tried, kind) in enumerate(plans):
             report(number / len(plans))
             held, truth = self._train(used), self.training.classes if kind == Kind.HELD_OUT else np.full(len(used), -1)
-            for part in row_blocks(len(tried), 8 * len(used)):
+            for part in row_blocks(len(tried), 8 * len(self.prepared.training.ids)):
                 results.append(self._judge(held, self.prepared.own(tried[part]), kind, truth[tried[part]]))
             if pieces and (mine := np.isin(fragments, tried)).any():
                 results.append(self._judge(held, pieces.rows(mine), Kind(kind + 1), truth[fragments[mine]]))
@@ -169,17 +173,15 @@ class Rehearsal:
         lengths = np.array(list(map(len, strings)))
         if not strings or takes_ids(self.prepared.kernel):
             return None
-        return self.training.compare(self.prepared.kernel, strings, lengths, self.n_jobs)
+        return self.prepared.training.compare(self.prepared.kernel, strings, lengths, self.n_jobs)
 
     def _train(self, used: np.ndarray) -> _Round:
         present, classes = np.unique(self.training.classes[used], return_inverse=True)
         labelled = replace(
             self.labelled, rows=np.flatnonzero(used), classes=classes, weights=self.labelled.weights[used]
         )
-        machines = solve_all(
-            self.prepared.rows, labelled.one_against_rest(len(present)), tolerance=_TOLERANCE, n_jobs=self.n_jobs
-        )
-        return _Round(machines, used, present)
+        # Unlabelled sequences are labelled afresh, or they would carry the held-out labels back in.
+        return _Round(self.teacher.train(labelled, len(present), tolerance=_TOLERANCE)[0], used, present)
 
     def _judge(self, held: _Round, comparison: Comparison, kind: Kind, truth: np.ndarray) -> Trials:
         svm = np.full((len(truth), self.training.class_count), -np.inf)

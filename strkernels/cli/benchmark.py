@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from strkernels.cli.comparing import Methods, command_line, show
+from strkernels.cli.comparing import Methods, command_line, running, show
 from strkernels.cli.options import Input, Output, Resources, Training
 
 
@@ -37,7 +37,7 @@ def benchmark(
 
     check_folder(output, [dataset, membership, *methods.scores])
     with resources.in_use() as progress:
-        options: dict[str, Any] = methods.arguments(training) | {"n_jobs": resources.jobs, "progress": progress}
+        options: dict[str, Any] = methods.arguments(training) | running(resources, progress)
         evaluation = benchmarks.benchmark(dataset, methods.named(), membership=membership, **options)
         progress("Writing the report", 0)
         command = command_line("benchmark", [dataset], methods, training, output=output, membership=membership)

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 from strkernels.cli.models import Model
 from strkernels.cli.options import Input, OptionalOutput, Resources
-from strkernels.cli.terminal import counted, note
+from strkernels.cli.terminal import counted, note, unscorable_lines
 
 if TYPE_CHECKING:
     from strkernels.classifier.verdicts import Tally
 
-_TOLERABLE_FALSE_SHARE = 0.1
+_TOLERABLE_FALSE_SHARE = _TOLERABLE_OVERLONG_SHARE = 0.1
+_STATUSES = ("assigned", "unassigned"), ("member", "outlier"), ("predicted",)
 
 
 def classify(
@@ -27,6 +28,8 @@ def classify(
     resources: Resources = Resources(),
 ) -> None:
     """Label sequences with a trained model: one row for each, in order.
+
+    A regression model gives a prediction for each, and a one-class model says member or outlier.
 
     Parameters
     ----------
@@ -68,13 +71,18 @@ def classify(
 
 def summary(tally: "Tally") -> list[str]:
     statuses, assigned = tally.statuses, tally.statuses["assigned"]
-    counts = ", ".join(f"{statuses[status]:,} {status}" for status in ("assigned", "unassigned", "unscorable"))
-    lines = [f"{counted(statuses.total(), 'sequence')}: {counts}."]
-    lines += [f"Unscorable ({count:,}): each {reason}." for reason, count in tally.notes.most_common()]
+    kinds = next((kinds for kinds in _STATUSES if any(statuses[kind] for kind in kinds)), ())
+    counts = ", ".join(f"{statuses[status]:,} {status}" for status in (*kinds, "unscorable"))
+    lines = [f"{counted(statuses.total(), 'sequence')}: {counts}.", *unscorable_lines(tally.notes)]
     if assigned:
         false = tally.expected_false
         advice = " --fdr 0.05 would keep only the safer ones." if false > _TOLERABLE_FALSE_SHARE * assigned else ""
         lines.append(
             f"Expect about {false:,.{int(false < 10)}f} of the {counted(assigned, 'label')} to be false.{advice}"
+        )
+    if tally.overlong and tally.overlong >= _TOLERABLE_OVERLONG_SHARE * statuses.total():
+        lines.append(
+            f"Much longer than the members of their best class: {counted(tally.overlong, 'sequence')}. "
+            "`strkernels scan` finds each domain within whole proteins."
         )
     return lines

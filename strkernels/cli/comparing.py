@@ -4,18 +4,22 @@ import dataclasses
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cyclopts import Parameter
 
+from strkernels.cli.costs import announce
 from strkernels.cli.terminal import note, print_table
 from svm_core.errors import InputError
 
 if TYPE_CHECKING:
-    from strkernels.cli.options import Training
+    from strkernels.cli.options import Resources, Training
     from strkernels.evaluation.methods import Method
+    from strkernels.evaluation.regression import RegressionEvaluation
     from strkernels.evaluation.results import Evaluation
+    from svm_core.parallel import Progress
 
 
 @Parameter(name="*", group="Methods")
@@ -28,6 +32,8 @@ class Methods:
         An SVM on this kernel, such as "Mismatch(k=5, m=1)". Repeat it to compare several.
     nearest
         Nearest neighbour by this kernel; "SmithWaterman(normalize=False)" is the classic one. May be repeated.
+    transductive
+        An SVM on this kernel that also sees the test sequences, without labels, beside the ordinary one.
     scores
         A table from another program, headed id, family and score or evalue. May be repeated.
     tune
@@ -38,6 +44,7 @@ class Methods:
 
     kernel: tuple[str, ...] = ()
     nearest: tuple[str, ...] = ()
+    transductive: tuple[str, ...] = ()
     scores: tuple[Path, ...] = ()
     tune: bool = False
     grid: tuple[str, ...] = ()
@@ -45,13 +52,26 @@ class Methods:
     def named(self) -> list["Method"]:
         from strkernels.evaluation.methods import Method
 
-        return [Method(spec, "nearest") for spec in self.nearest] + [Method(spec) for spec in self.kernel]
+        inductive = *self.kernel, *(spec for spec in self.transductive if spec not in self.kernel)
+        kinds = {"nearest": self.nearest, "svm": inductive, "transductive": self.transductive}
+        return [Method(spec, kind) for kind, specs in kinds.items() for spec in specs]
 
     def arguments(self, training: "Training") -> dict[str, Any]:
         """The keywords that `evaluate` and `benchmark` have in common."""
         tune = dict(map(_grid_entry, self.grid)) or self.tune
-        costs = {"C": training.C, "class_weight": training.weighting, "tune": tune}
+        costs = {
+            "C": training.cost,
+            "class_weight": training.weighting,
+            "loss": training.loss_name or "hinge",
+            "tune": tune,
+        }
         return {"scores": self.scores, "alphabet": training.alphabet, "seed": training.seed, **costs}
+
+
+def running(resources: "Resources", progress: "Progress") -> dict[str, Any]:
+    """The keywords that say how an evaluation runs, with its estimate first."""
+    preview = partial(announce, resources=resources)
+    return {"memory": resources.memory, "n_jobs": resources.jobs, "progress": progress, "preview": preview}
 
 
 def _grid_entry(text: str) -> tuple[str, list[Any]]:
@@ -87,7 +107,8 @@ def _words(options: dict[str, Any]) -> Iterator[str]:
                 yield from [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
 
 
-def show(evaluation: "Evaluation", output: Path) -> None:
+def show(evaluation: "Evaluation | RegressionEvaluation", output: Path) -> None:
+    from strkernels.evaluation.results import Evaluation
     from strkernels.report.wording import METRIC_NAMES, findings, shown_metrics
 
     metrics = shown_metrics(evaluation)
@@ -95,5 +116,6 @@ def show(evaluation: "Evaluation", output: Path) -> None:
         note(line)
     rows = ([method.name, *(method.metrics.get(name, "") for name in metrics)] for method in evaluation.methods)
     print_table(["Method", *(METRIC_NAMES[name] for name in metrics)], rows)
-    note(" ".join(findings(evaluation)))
+    if isinstance(evaluation, Evaluation):
+        note(" ".join(findings(evaluation)))
     note(f"The report is {output / 'report.html'}")

@@ -11,17 +11,26 @@ _FEW_LETTERS, _FEW_SEQUENCES = 300_000, 3000
 _WORTH_SAYING, _HOURS = 10, 7200
 
 
-def announce(kernels: Sequence[str], records: list[Any], alphabet: str | None, resources: Resources) -> None:
-    from strkernels.classifier.defaults import choose_kernel
-    from strkernels.classifier.screening import screen
+def is_quick(kernel: Any, sequences: list[Any]) -> bool:
+    """Whether the matrix is sure to take seconds at most, and to need nothing but the sequences."""
     from strkernels.kernels.base import SequenceKernel
+    from strkernels.sequences.records import as_strings
+
+    small = len(sequences) < _FEW_SEQUENCES and sum(map(len, as_strings(sequences))) < _FEW_LETTERS
+    return small and all(isinstance(leaf, SequenceKernel) and not leaf.learns for leaf in kernel.leaves())
+
+
+def announce(kernels: Sequence[Any], records: list[Any], alphabet: str | None, resources: Resources) -> None:
+    from strkernels.classifier.screening import screen
+    from strkernels.classifier.selection import choose_kernels
     from svm_core.cost import estimate
+    from svm_core.kernels.tiled import TiledKernel
     from svm_core.memory import readable
 
-    small = len(records) < _FEW_SEQUENCES and sum(len(record.sequence) for record in records) < _FEW_LETTERS
-    for expression in kernels:
-        kernel, letters = choose_kernel(expression, records, alphabet)
-        if small and all(isinstance(leaf, SequenceKernel) for leaf in kernel.leaves()):
+    chosen, letters = choose_kernels(list(kernels), records, alphabet)
+    # Kernels that differ only in normalising share a matrix.
+    for kernel in {repr(own.unnormalized() if isinstance(own, TiledKernel) else own): own for own in chosen}.values():
+        if is_quick(kernel, records):
             continue
         cost = estimate(kernel, screen(kernel, letters, records)[0], n_jobs=resources.jobs, memory=resources.memory)
         if cost.seconds > _WORTH_SAYING or cost.disk:

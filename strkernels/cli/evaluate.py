@@ -1,13 +1,15 @@
 """`strkernels evaluate`."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from strkernels.cli.comparing import Methods, command_line, show
+from strkernels.cli.comparing import Methods, command_line, running, show
 from strkernels.cli.labels import Labels
-from strkernels.cli.options import Input, Output, Resources, Training
+from strkernels.cli.options import Input, Output, Resources, Training, refuse_unused
 
 
 def evaluate(
@@ -17,6 +19,8 @@ def evaluate(
     folds: str | None = None,
     groups: Path | None = None,
     threshold: float | None = None,
+    regression: bool = False,
+    epsilon: float | None = None,
     methods: Methods = Methods(),
     labels: Labels = Labels(),
     training: Training = Training(),
@@ -41,19 +45,34 @@ def evaluate(
     threshold
         Without --groups, sequences more alike than this share a fold: 0.35, or about 40% identity in proteins.
         1 keeps only equal sequences together.
+    regression
+        The labels are numbers to predict. Take them from --labels or --label-pattern.
+    epsilon
+        In regression, errors up to this many standard deviations of the targets cost nothing: 0.1.
     """
+    from strkernels.classifier.regressor import EPSILON
     from strkernels.evaluation import cross_validation
     from strkernels.evaluation.methods import alphabet_of
+    from strkernels.evaluation.regression import evaluate_regression
     from strkernels.report.folder import check_folder
     from strkernels.sequences.likeness import GROUPING_THRESHOLD
 
-    named = methods.named()
+    compare: Callable[..., Any] = cross_validation.evaluate
+    named, arguments = methods.named(), methods.arguments(training)
+    if regression:
+        others = {name: getattr(methods, name) for name in ("transductive", "scores", "tune", "grid")}
+        refuse_unused("to regression", loss=training.loss, **others)
+        arguments = {name: arguments[name] for name in ("C", "alphabet", "seed")}
+        compare = partial(evaluate_regression, epsilon=EPSILON if epsilon is None else epsilon)
+    else:
+        refuse_unused("without --regression", epsilon=epsilon)
     data, *held_out = labels.read_sets([inputs, test] if test else [inputs], training.alphabet or alphabet_of(named))
-    data.require_classes()
+    if not regression:
+        data.require_classes()
     files = [file for part in (data, *held_out) for file in part.files]
     check_folder(output, [*files, *methods.scores, groups, folds])
     with resources.in_use() as progress:
-        evaluation = cross_validation.evaluate(
+        evaluation = compare(
             data.records,
             data.labels,
             named,
@@ -61,11 +80,17 @@ def evaluate(
             folds=int(folds) if folds and folds.removeprefix("-").isdecimal() else folds,
             groups=groups,
             threshold=GROUPING_THRESHOLD if threshold is None else threshold,
-            n_jobs=resources.jobs,
-            progress=progress,
-            **methods.arguments(training),
+            **running(resources, progress),
+            **arguments,
         )
-        options = {"output": output, "test": test, "folds": folds, "groups": groups, "threshold": threshold}
+        options: dict[str, Any] = {
+            "output": output,
+            "test": test,
+            "folds": folds,
+            "groups": groups,
+            "threshold": threshold,
+        }
+        options |= {"regression": regression, "epsilon": epsilon}
         progress("Writing the report", 0)
         command = command_line("evaluate", inputs, methods, labels, training, **options)
         evaluation.write(output, inputs=files, command=command)

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 from strkernels.cli.terminal import compile_notice, progress_bars
+from svm_core.errors import InputError
 
 if TYPE_CHECKING:
     from svm_core.parallel import Progress
@@ -58,7 +59,9 @@ class Training:
     Parameters
     ----------
     C
-        The cost of a unit of slack.
+        The cost of a unit of slack; inf asks for the hard margin. Given several times, `train` chooses by a bound.
+    loss
+        Whether C multiplies each slack or its square. Left out, it is the hinge, unless a bound needs the other.
     class_weight
         `balanced` gives each class the same total weight as the rest together.
     alphabet
@@ -67,10 +70,22 @@ class Training:
         The seed of folds and other random choices.
     """
 
-    C: Annotated[float, Parameter(name=["--C", "-C"])] = 10
+    C: Annotated[tuple[float, ...], Parameter(name=["--C", "-C"])] = (10,)
+    loss: Literal["hinge", "squared_hinge", "squared-hinge"] | None = None
     class_weight: Literal["balanced", "none"] = "balanced"
     alphabet: str | None = None
     seed: int = 0
+
+    @property
+    def cost(self) -> float:
+        """C, where there is no choosing by a bound."""
+        if len(self.C) > 1:
+            raise InputError("give one --C: only a classifier's train chooses by a bound. To tune, use --grid C=1,10")
+        return self.C[0]
+
+    @property
+    def loss_name(self) -> str | None:
+        return self.loss and self.loss.replace("-", "_")
 
     @property
     def weighting(self) -> str | None:
@@ -80,3 +95,10 @@ class Training:
 
 def is_text(alphabet: str | None) -> bool | None:
     return None if alphabet is None else alphabet.lower() == "text"
+
+
+def refuse_unused(reason: str, **options: Any) -> None:
+    """An option that would do nothing is a mistake worth naming."""
+    for name, value in options.items():
+        if value is not None and value is not False and value != ():
+            raise InputError(f"--{name.replace('_', '-')} does not apply {reason}")

@@ -14,7 +14,7 @@ from strkernels.evaluation.membership import read_membership
 from strkernels.evaluation.methods import Method, Methods, as_methods, baseline
 from strkernels.evaluation.overlap import checksum, repeated_in_training
 from strkernels.evaluation.results import Evaluation, Ranking
-from strkernels.evaluation.runner import Runner, choose_alphabet
+from strkernels.evaluation.runner import Preview, Runner, choose_alphabet
 from strkernels.evaluation.score_tables import finite, read_outside
 from strkernels.evaluation.splits import Split
 from strkernels.evaluation.statistics import add_statistics
@@ -24,6 +24,7 @@ from strkernels.sequences.alphabets import PROTEIN, Alphabet
 from strkernels.sequences.records import Record
 from svm_core.errors import InputError, check_whole
 from svm_core.gram.batch import distinct
+from svm_core.memory import Memory
 from svm_core.parallel import Progress
 
 _LEAST_MEMBERS = 20
@@ -49,11 +50,13 @@ def benchmark(
     scores: Source | Sequence[Source] = (),
     alphabet: str | None = None,
     seed: int = 0,
+    memory: Memory = None,
     n_jobs: int | None = None,
     progress: Progress | None = None,
+    preview: Preview | None = None,
     **defaults: Any,
 ) -> Evaluation:
-    """Run a benchmark. Nothing is fitted on test sequences.
+    """Run a benchmark. Only a transductive method sees test sequences in training.
 
     Parameters
     ----------
@@ -65,7 +68,7 @@ def benchmark(
     membership : path, optional
         With a FASTA file, a table with a row for each id and a column for each family: 1 positive training,
         2 negative training, 3 positive test, 4 negative test, 0 unused.
-    scores, alphabet, seed, n_jobs, progress, **defaults
+    scores, alphabet, seed, memory, n_jobs, progress, preview, **defaults
         As in `evaluate`.
 
     Examples
@@ -76,7 +79,7 @@ def benchmark(
     name, chosen = os.fspath(dataset).lower(), as_methods(methods or [])
     if membership is None and name == "scop40":
         options: dict[str, Any] = {"scores": scores, "alphabet": alphabet, "n_jobs": n_jobs, "progress": progress}
-        return _scop40(chosen or classic_methods(), seed=seed, **options, **defaults)
+        return _scop40(chosen or classic_methods(), seed=seed, memory=memory, preview=preview, **options, **defaults)
     if membership is not None:
         title = f"Benchmark on {source_name(dataset)}"
     elif name == "scop-1.53":
@@ -87,7 +90,8 @@ def benchmark(
     records = read_fasta(os.fspath(dataset), text=alphabet.lower() == "text" if alphabet else None)
     splits, letters = read_membership(membership, records), choose_alphabet(alphabet, chosen, records)
     chosen = [replace(method, **defaults) for method in chosen or classic_methods(letters)]
-    runner = Runner(records, chosen, letters, seed=seed, n_jobs=n_jobs, progress=progress)
+    runner = Runner(records, chosen, letters, seed=seed, memory=memory, n_jobs=n_jobs, progress=progress)
+    runner.preview(preview, likeness=False)
     return _run_families(title, runner, splits, scores, [dataset, membership])
 
 

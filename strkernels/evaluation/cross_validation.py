@@ -2,39 +2,27 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from strkernels.evaluation.designs import PerSequence, check_design, choose_design
 from strkernels.evaluation.methods import Method, Methods, as_methods, baseline
-from strkernels.evaluation.overlap import checksum, closest_likeness, conflicting_duplicates, repeated_in_training
+from strkernels.evaluation.overlap import checksum, closest_likeness, conflicting_duplicates, repeat_notes
 from strkernels.evaluation.results import Evaluation, Likeness, MethodResult, Predictions, Ranking
-from strkernels.evaluation.runner import Run, Runner, choose_alphabet
+from strkernels.evaluation.runner import Preview, Run, Runner, choose_alphabet
 from strkernels.evaluation.score_tables import OutsideScores, finite, read_outside
-from strkernels.evaluation.splits import Split, fold_splits, require_two_classes, testable
+from strkernels.evaluation.splits import Split, require_two_classes, testable
 from strkernels.evaluation.statistics import add_statistics
-from strkernels.files.labels import FOLD, GROUP, Subject, examples, look_up
+from strkernels.files.labels import examples
 from strkernels.files.text import Source
-from strkernels.sequences.folds import assign_folds
 from strkernels.sequences.likeness import GROUPING_THRESHOLD
-from strkernels.sequences.records import as_ids, as_items, as_strings
-from svm_core.errors import InputError, check_number, check_whole
+from strkernels.sequences.records import as_items, as_strings
+from svm_core.errors import InputError
 from svm_core.gram.batch import distinct
+from svm_core.memory import Memory
 from svm_core.parallel import Progress
-
-FOLDS = 5
-PerSequence = Source | Sequence[Any] | np.ndarray
-
-
-@dataclass
-class _Design:
-    """How sequences are held out, in a sentence and as splits."""
-
-    text: str
-    splits: list[Split]
-    folds: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
 
 
 def evaluate(
@@ -49,8 +37,10 @@ def evaluate(
     scores: Source | Sequence[Source] = (),
     alphabet: str | None = None,
     seed: int = 0,
+    memory: Memory = None,
     n_jobs: int | None = None,
     progress: Progress | None = None,
+    preview: Preview | None = None,
     **defaults: Any,
 ) -> Evaluation:
     """Compare methods by cross-validation that keeps similar sequences together, or on a test set.
@@ -71,10 +61,12 @@ def evaluate(
         Without `groups`, sequences more alike than this, from 0 to 1, form a group. 1 joins equal ones only.
     scores : path or list of paths
         Tables headed id, family and score, from other programs, which join the comparison.
-    alphabet, seed, n_jobs, progress
+    alphabet, seed, memory, n_jobs, progress
         As elsewhere.
+    preview : callable, optional
+        Called before any long work with the kernels to be computed, the sequences and the alphabet's name.
     **defaults
-        `C`, `class_weight` or `tune`, to be set in every method.
+        `C`, `class_weight`, `loss` or `tune`, to be set in every method.
 
     Examples
     --------
@@ -84,10 +76,7 @@ def evaluate(
     >>> result["SVM Spectrum(k=2)"].metrics["roc"] > 0.8
     True
     """
-    check_number("threshold", threshold, most=1)
-    check_whole("seed", seed, least=0)
-    if test is not None and folds is not None:
-        raise InputError("give a test set or folds, not both")
+    check_design(test, folds, threshold, seed)
     items, labels = _labelled(sequences, labels)
     training_count, chosen = len(items), as_methods(methods or [])
     letters = choose_alphabet(alphabet, chosen, items)
@@ -97,25 +86,12 @@ def evaluate(
         test_items, test_labels = _labelled(*test)
         items, labels = items + test_items, labels + test_labels
     chosen = [replace(method, **defaults) for method in chosen or [baseline(letters), Method()]]
-    runner = Runner(items, chosen, letters, seed=seed, n_jobs=n_jobs, progress=progress)
+    runner = Runner(items, chosen, letters, seed=seed, memory=memory, n_jobs=n_jobs, progress=progress)
     names = sorted(set(labels))
     classes = distinct(names + labels)[1][len(names) :]
     outside = read_outside(scores, items, names, [method.title for method in runner.methods])
-    fixed = None if folds is None or isinstance(folds, int | np.integer) else _per_sequence(folds, items, FOLD)
-    if fixed is None and folds is not None:
-        check_whole("folds", folds, least=2, most=len(items))
-    if not (test is None and fixed is None and groups is None):
-        runner.spare_alignments()
-    units = runner.groups(threshold) if groups is None else distinct(_per_sequence(groups, items, GROUP))[1]
-    if test is not None:
-        design = _test_design(training_count, classes)
-    elif fixed is not None:
-        design = _fixed_design(fixed, classes)
-    else:
-        kept = f"sequences more alike than {threshold:g}" if groups is None else "the given groups"
-        design = _grouped_design(
-            runner, classes, units, names, folds if isinstance(folds, int | np.integer) else FOLDS, kept
-        )
+    tested_from = None if test is None else training_count
+    design, units = choose_design(runner, classes, names, tested_from, folds, groups, threshold, preview)
     splits = design.splits
     require_two_classes(splits, names)
     templates, notes = _templates(splits, names), design.notes + _split_notes(runner.strings, splits, names)
@@ -155,47 +131,6 @@ def _labelled(sequences: Any, labels: Any) -> tuple[list[Any], list[str]]:
     return items, list(map(str, labels))
 
 
-def _per_sequence(given: PerSequence, items: list[Any], subject: Subject) -> list[str]:
-    if not isinstance(given, str | os.PathLike):
-        if np.ndim(given) != 1 or len(given) != len(items):
-            raise InputError(f"{subject.noun}s must give one value for each of the {len(items)} sequences")
-        return list(map(str, given))
-    values = look_up(given, items, subject)
-    if missing := [name for name, value in zip(as_ids(items), values, strict=True) if not value]:
-        raise InputError(
-            f"{os.fspath(given)} gives no {subject.noun} to {len(missing):,} of {len(items):,} sequences: "
-            f"{examples(missing)}. Add a row for each"
-        )
-    return values
-
-
-def _test_design(training_count: int, classes: np.ndarray) -> _Design:
-    training, test = np.split(np.arange(len(classes)), [training_count])
-    text = f"Each method was trained on {len(training):,} sequences, and tested on {len(test):,} others."
-    return _Design(text, [Split("the training set", training, test, classes, int(classes.max()) + 1)])
-
-
-def _fixed_design(folds: list[str], classes: np.ndarray) -> _Design:
-    splits = fold_splits(folds, np.arange(len(classes)), classes)
-    return _Design(f"Cross-validation in the {len(splits)} given folds.", splits, folds)
-
-
-def _grouped_design(
-    runner: Runner, classes: np.ndarray, groups: np.ndarray, names: list[str], count: int | np.integer, kept: str
-) -> _Design:
-    folds = assign_folds(classes, groups, runner.strings, int(count), runner.seed)
-    splits, notes = fold_splits(folds.numbers + 1, np.arange(len(classes)), classes), []
-    if len(splits) < count:
-        notes.append(f"The sequences form too few groups for {count} folds, so there are {len(splits)}.")
-    if len(folds.split_within):
-        notes.append(
-            "These classes are each one group of close relatives, and were split within it, so their figures hold "
-            f"only for relatives as close: {examples([names[number] for number in folds.split_within], 20)}."
-        )
-    text = f"Cross-validation in {len(splits)} folds, with {kept} kept in one fold ({groups.max() + 1:,} groups)."
-    return _Design(text, splits, list(map(str, folds.numbers + 1)), notes)
-
-
 def _split_notes(strings: list[str], splits: list[Split], names: list[str]) -> list[str]:
     notes, tested = [], np.concatenate([split.classes[split.test] for split in splits])
     if len(untaught := np.setdiff1d(tested, testable(splits))):
@@ -206,11 +141,7 @@ def _split_notes(strings: list[str], splits: list[Split], names: list[str]) -> l
         )
     if untested := [names[number] for number in np.setdiff1d(np.arange(len(names)), tested)]:
         notes.append(f"These classes have no test sequence, so they get no figures: {examples(untested, 20)}.")
-    if repeats := sum(int(found.sum()) for found in repeated_in_training(strings, splits)):
-        notes.append(
-            f"{repeats:,} of {len(tested):,} test sequences also occur in training, which flatters every method."
-        )
-    return notes
+    return notes + repeat_notes(strings, splits)
 
 
 def _templates(splits: list[Split], names: list[str]) -> list[Ranking]:

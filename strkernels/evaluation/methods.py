@@ -1,25 +1,28 @@
 """The methods that an evaluation compares, and how one of them scores one split."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from strkernels.classifier.defaults import choose_kernel, named_alphabet
+from strkernels.classifier.defaults import choose_kernel
+from strkernels.classifier.evidence import class_scores
+from strkernels.classifier.selection import common_alphabet
 from strkernels.evaluation.splits import Split
 from strkernels.sequences.alphabets import PROTEIN, Alphabet
-from svm_core.errors import InputError, check_choice, check_number
+from svm_core.errors import InputError, check_choice
 from svm_core.estimators.neighbors import best_by_class
 from svm_core.kernels.base import Kernel
 from svm_core.kernels.expansions import row_blocks
-from svm_core.solver.machines import Labelled, solve_all
+from svm_core.solver.dual import LOSSES
+from svm_core.solver.machines import Labelled, check_cost, solve_all
 from svm_core.solver.rows import Rows, submatrix
+from svm_core.solver.transduction import transduce
 
 Scorer = Callable[[list[Any], np.ndarray, list[Any]], ArrayLike]
-_TITLES = {"svm": "SVM", "nearest": "Nearest"}
+_TITLES = {"svm": "SVM", "nearest": "Nearest", "transductive": "Transductive SVM"}
 
 
 @dataclass(frozen=True)
@@ -30,12 +33,14 @@ class Method:
     ----------
     kernel : Kernel or str
         A kernel, an expression, or "auto".
-    kind : {"svm", "nearest"}
-        An SVM for each class against the rest, or each class's greatest kernel value among its members.
+    kind : {"svm", "nearest", "transductive"}
+        An SVM for each class against the rest; each class's greatest kernel value among its members; or SVMs
+        that also see the test sequences, though never their labels or the sizes of their classes.
     name : str, optional
         How tables and figures call it.
     C : float
     class_weight : "balanced" or None
+    loss : {"hinge", "squared_hinge"}
     tune : bool or dict
         Choose parameters in inner folds. True tries four values of C, and the neighbours of the kernel's main
         parameter. A dict such as ``{"C": [1, 10], "k": [3, 4]}`` gives the values to try.
@@ -56,16 +61,26 @@ class Method:
     name: str | None = None
     C: float = 10
     class_weight: str | None = "balanced"
+    loss: str = "hinge"
     tune: bool | Mapping[str, Sequence[Any]] = False
     function: Scorer | None = None
 
     def __post_init__(self) -> None:
         check_choice("kind", self.kind, _TITLES)
         check_choice("class_weight", self.class_weight, ("balanced", None))
-        check_number("C", self.C)
+        check_choice("loss", self.loss, LOSSES)
+        check_cost(self.C)
+        if self.transductive and np.inf == self.C:
+            raise InputError("a transductive method needs a finite C")
+
+    @property
+    def transductive(self) -> bool:
+        return self.kind == "transductive"
 
     @property
     def title(self) -> str:
+        if self.transductive and self.name and "transductive" not in self.name.lower():
+            return f"{self.name} (transductive)"
         if self.function is not None:
             return self.name or getattr(self.function, "__name__", "function")
         return self.name or f"{_TITLES[self.kind]} {self.kernel}"
@@ -88,7 +103,7 @@ class Method:
     def settings(self) -> dict[str, Any]:
         if self.function is not None:
             return {"kind": "function"}
-        costs = {} if self.kind == "nearest" else {"C": self.C, "class_weight": self.class_weight}
+        costs = {} if self.kind == "nearest" else {"C": self.C, "class_weight": self.class_weight, "loss": self.loss}
         return {"kind": self.kind, "kernel": repr(self.kernel), **costs, "tune": self.tune}
 
 
@@ -103,10 +118,7 @@ def as_methods(methods: Methods) -> list[Method]:
 
 def alphabet_of(methods: list[Method]) -> str | None:
     """The alphabet that the methods' kernels name, if any."""
-    names = {Alphabet.named(name).name for method in methods if (name := named_alphabet(method.kernel))}
-    if len(names) > 1:
-        raise InputError(f"the kernels name different alphabets ({', '.join(sorted(names))}): evaluate each alone")
-    return next(iter(names), None)
+    return common_alphabet(method.kernel for method in methods)
 
 
 def baseline(alphabet: Alphabet) -> Method:
@@ -120,20 +132,26 @@ def _short(kernel: Kernel) -> str:
     return "combined kernel" if kernel.parts() else type(kernel).__name__
 
 
+def against_training(rows: Rows, split: Split) -> Iterator[np.ndarray]:
+    """The kernel's values of test against training places, a block of rows at a time."""
+    for own in row_blocks(len(split.test), 4 * len(split.training)):
+        yield submatrix(rows, split.test[own], split.training)
+
+
 def score_split(method: Method, rows: Rows, split: Split, n_jobs: int | None = None) -> np.ndarray:
     """A row for each test place and a column for each class, which is −∞ for a class with no training member."""
     classes, taught = split.classes[split.training], np.flatnonzero(split.taught)
     if method.kind == "nearest":
-        blocks = (
-            submatrix(rows, split.test[own], split.training) for own in row_blocks(len(split.test), 4 * len(classes))
-        )
+        blocks = against_training(rows, split)
         return np.concatenate([best_by_class(block, classes, split.class_count) for block in blocks])
-    labelled = Labelled(split.training, classes, np.ones(len(classes)), method.C, method.class_weight == "balanced")
-    # Two classes share one machine.
-    problems = [partial(labelled.against_rest, number) for number in taught[int(len(taught) == 2) :]]
-    found = solve_all(rows, problems, scored=split.test, n_jobs=n_jobs).scores
+    numbers, balanced = np.searchsorted(taught, classes), method.class_weight == "balanced"
+    labelled = Labelled(split.training, numbers, np.ones(len(classes)), method.C, balanced, method.loss)
+    if method.transductive:
+        found = transduce(rows, labelled, split.test, len(taught), n_jobs=n_jobs).machines.scores
+    else:
+        found = solve_all(rows, labelled.one_against_rest(len(taught)), scored=split.test, n_jobs=n_jobs).scores
     scores = np.full((len(split.test), split.class_count), -np.inf)
-    scores[:, taught] = found * [-1, 1] if len(taught) == 2 else found
+    scores[:, taught] = class_scores(found)
     return scores
 
 

@@ -30,6 +30,14 @@ def repeated_in_training(strings: list[str], splits: list[Split]) -> list[np.nda
     return [np.isin(same[split.test], same[split.training]) for split in splits]
 
 
+def repeat_notes(strings: list[str], splits: list[Split]) -> list[str]:
+    repeated = np.concatenate(repeated_in_training(strings, splits))
+    text = (
+        f"{repeated.sum():,} of {len(repeated):,} test sequences also occur in training, which flatters every method."
+    )
+    return [text] if repeated.any() else []
+
+
 def conflicting_duplicates(strings: list[str], ids: list[str], labels: list[str]) -> list[list[tuple[str, str]]]:
     """The ids and labels of each sequence that occurs under several labels."""
     copies = defaultdict(list)

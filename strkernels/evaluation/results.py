@@ -81,6 +81,11 @@ class MethodResult:
     metrics: dict[str, float] = field(default_factory=dict)
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
 
+    @property
+    def transductive(self) -> bool:
+        """Whether it saw the test sequences, without their labels, in training."""
+        return self.settings.get("kind") == "transductive"
+
 
 class Comparison(NamedTuple):
     """A paired test of `first` less `second`. `p_adjusted` is Holm's, over all pairs of methods for one metric."""

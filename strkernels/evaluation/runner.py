@@ -20,11 +20,13 @@ from strkernels.sequences.records import as_ids, with_ids
 from svm_core.errors import InputError
 from svm_core.kernels.base import Kernel
 from svm_core.kernels.cache import GramCache
+from svm_core.memory import Memory
 from svm_core.parallel import Progress, reporter, serial_blas
 from svm_core.solver.rows import Rows, submatrix
 
 _HEAT_MAP_SIZE = 800
 _MOST_LETTERS_ALIGNED = 500_000
+Preview = Callable[[list[Kernel], list[Any], str], None]
 
 
 @dataclass
@@ -56,6 +58,7 @@ class Runner:
         alphabet: Alphabet,
         *,
         seed: int,
+        memory: Memory,
         n_jobs: int | None,
         progress: Progress | None,
     ) -> None:
@@ -70,9 +73,15 @@ class Runner:
         self._waiting = [variants[0].chosen_kernel for plan in self._plans for variants in plan]
         self.strings = alphabet.spell(items)
         self.notes = [note for method in self.methods if not method.function for note in self._screened(method)]
+        if transductive := [method.title for method in self.methods if method.transductive]:
+            self.notes.append(
+                f"Transductive: {'; '.join(transductive)}. The test sequences took part in training, without their "
+                "labels, and were shared among the classes in the training set's proportions. Such figures hold for "
+                "sequences that are at hand when a model is trained, not for later ones."
+            )
         named = any(map(takes_ids, self._waiting))
         self.cache = GramCache(
-            with_ids(self.strings, self.ids) if named else self.strings, n_jobs=n_jobs, progress=progress
+            with_ids(self.strings, self.ids) if named else self.strings, memory=memory, n_jobs=n_jobs, progress=progress
         )
         self.likeness = likeness_kernel(alphabet)
         self.heat_map: HeatMap | None = None
@@ -94,6 +103,11 @@ class Runner:
         shared = any(isinstance(leaf, SmithWaterman) for kernel in self._waiting for leaf in kernel.leaves())
         if not shared and sum(map(len, self.strings)) > _MOST_LETTERS_ALIGNED:
             self.likeness = quick_likeness_kernel(self.alphabet)
+
+    def preview(self, show: Preview | None, *, likeness: bool) -> None:
+        """Show the kernels whose matrices are about to be computed."""
+        if show is not None:
+            show([self.likeness] * likeness + self._waiting, self.items, self.alphabet.name)
 
     def groups(self, threshold: float = GROUPING_THRESHOLD) -> np.ndarray:
         raw, aligned = self.cache.raw(self.likeness), isinstance(self.likeness, SmithWaterman)
@@ -130,7 +144,7 @@ class Runner:
         chosen = {}
         for step, variants in enumerate(plan):
             self.cache.keep_only(self._waiting)
-            rows = self._rows_for(self._waiting.pop(0))
+            rows = self.rows_for(self._waiting.pop(0))
             for number, split in enumerate(splits):
                 merits = self._merits(variants, rows, inner[number]) if method.tune else [0.0]
                 if max(merits) > best[number]:
@@ -144,7 +158,7 @@ class Runner:
             del rows
         return Run(method, list(scores.values()), list(chosen.values()) if method.tune else [])
 
-    def _rows_for(self, kernel: Kernel) -> Callable[[Split], Rows]:
+    def rows_for(self, kernel: Kernel) -> Callable[[Split], Rows]:
         """A kernel that learns is fitted on each split's training places; any other is looked up once."""
         if kernel.learns:
             return lambda split: self.cache.rows(kernel, split.training, split.classes[split.training])

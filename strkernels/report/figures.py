@@ -40,14 +40,14 @@ class Picture(NamedTuple):
     caption: str
 
 
-def save_figures(evaluation: Evaluation, folder: Path) -> list[Picture]:
-    """Write each figure as SVG and PDF."""
+def save_figures(figures: Iterator[tuple[Picture, Figure]], folder: Path) -> list[Picture]:
+    """Write each figure as SVG and PDF. They are drawn as they are asked for, and so get the report's style."""
     folder.mkdir()
     pictures = []
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         # A browser has the glyphs for the SVG's text where matplotlib's own font has not.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-        for picture, figure in _figures(evaluation):
+        for picture, figure in figures:
             figure.savefig(folder / f"{picture.name}.svg", dpi=150, metadata={"Date": None})
             # The layout takes as long as the drawing, and is the same for both.
             figure.set_layout_engine("none")
@@ -56,7 +56,7 @@ def save_figures(evaluation: Evaluation, folder: Path) -> list[Picture]:
     return pictures
 
 
-def _figures(evaluation: Evaluation) -> Iterator[tuple[Picture, Figure]]:
+def class_figures(evaluation: Evaluation) -> Iterator[tuple[Picture, Figure]]:
     methods, count = evaluation.methods, len(evaluation.best.rankings)
     caption = "True against false positives" + (", as a mean over families" if count > 1 else "")
     yield Picture("roc", "roc", f"{caption}. The right panel opens up the low error rates."), _roc(methods)
@@ -74,6 +74,15 @@ def _figures(evaluation: Evaluation) -> Iterator[tuple[Picture, Figure]]:
     if (likeness := evaluation.likeness) is not None:
         caption = f"By {likeness.kernel}, from 0 (nothing in common) to 1 (the same sequence)."
         yield Picture("likeness", "likeness", caption), _likeness(likeness)
+
+
+def regression_figures(targets: np.ndarray, predictions: dict[str, np.ndarray]) -> Iterator[tuple[Picture, Figure]]:
+    for number, (name, values) in enumerate(predictions.items(), 1):
+        figure, (panel,) = _canvas(4.6, 4.2)
+        panel.scatter(targets, values, 9, _COLOURS[0], alpha=0.5, linewidths=0, rasterized=len(values) > 5000)
+        panel.axline((targets.mean(), targets.mean()), slope=1, color="0.5", linewidth=0.8)
+        panel.set(xlabel="Target", ylabel="Held-out prediction")
+        yield Picture(f"predictions-{number}", "predictions", name), figure
 
 
 def _canvas(width: float, height: float, rows: int = 1, columns: int = 1, **options: Any) -> tuple[Figure, list[Axes]]:

@@ -23,14 +23,14 @@ _PACKAGES = ("strkernels-svm", "numpy", "scipy", "numba", "scikit-learn", "biopy
 def check_folder(folder: Source, inputs: Iterable[Source | None]) -> None:
     """Fail now, before long work, if the report could not be written, or would replace one of `inputs`."""
     inputs = list(inputs)
-    for name in ("report.html", "summary.json", *_TABLES):
+    for name in ("report.html", "summary.json", "predictions.tsv", *_TABLES):
         refuse_overwriting(Path(folder, name), inputs)
     with new_folder(folder):
         pass
 
 
 def write_report(evaluation: Evaluation, folder: Source, inputs: list[Source], command: str | None) -> None:
-    from strkernels.report.figures import save_figures
+    from strkernels.report.figures import class_figures, save_figures
     from strkernels.report.page import render
 
     check_folder(folder, inputs)
@@ -39,9 +39,17 @@ def write_report(evaluation: Evaluation, folder: Source, inputs: list[Source], c
         for name, (header, rows) in _TABLES.items():
             if next(rows(evaluation), None):
                 write_table(draft / name, header, rows(evaluation))
-        (draft / "summary.json").write_text(json.dumps(summary, indent=2, default=_plain) + "\n")
-        page = render(evaluation, save_figures(evaluation, draft / "figures"), draft / "figures", summary)
+        write_summary(draft, summary)
+        page = render(
+            evaluation, save_figures(class_figures(evaluation), draft / "figures"), draft / "figures", summary
+        )
         (draft / "report.html").write_text(page, encoding="utf-8", errors="replace")
+
+
+def write_summary(folder: Path, summary: dict[str, Any]) -> None:
+    # JSON has no infinity, so a hard margin's C becomes text.
+    strict = json.loads(json.dumps(summary, default=_plain), parse_constant=str)
+    (folder / "summary.json").write_text(json.dumps(strict, indent=2) + "\n")
 
 
 def _plain(value: Any) -> Any:
@@ -54,7 +62,7 @@ def _summary(evaluation: Evaluation, inputs: list[Source], command: str | None) 
         "design": evaluation.design,
         "methods": [
             {"name": own.name, **own.metrics, "seconds": round(own.seconds, 3), "intervals": own.intervals}
-            | {"families": len(own.rankings), "settings": own.settings}
+            | {"families": len(own.rankings), "transductive": own.transductive, "settings": own.settings}
             for own in evaluation.methods
         ],
         "comparisons": [test._asdict() for test in evaluation.comparisons],
@@ -62,9 +70,16 @@ def _summary(evaluation: Evaluation, inputs: list[Source], command: str | None) 
         "notes": evaluation.notes,
         "conflicts": evaluation.conflicts,
         "likeness": _likeness(evaluation),
+        **provenance(evaluation.settings, inputs, command),
+    }
+
+
+def provenance(settings: dict[str, Any], inputs: list[Source], command: str | None) -> dict[str, Any]:
+    """What it takes to reproduce a run."""
+    return {
         "command": command,
-        "seed": evaluation.settings["seed"],
-        "settings": evaluation.settings,
+        "seed": settings["seed"],
+        "settings": settings,
         "versions": {name: version(name) for name in _PACKAGES} | {"python": platform.python_version()},
         "inputs": [
             {"path": path, "sha256": _checksum(path)} for path in dict.fromkeys(os.fspath(own) for own in inputs)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from strkernels.evaluation.results import FAMILY_METRICS, Evaluation, Predictions
 from strkernels.report import wording
@@ -15,8 +15,7 @@ from strkernels.report.figures import MOST_NAMED, Picture
 _MOST_CONFUSIONS = 10
 
 
-def render(evaluation: Evaluation, pictures: list[Picture], figures: Path, summary: dict[str, Any]) -> str:
-    """The page, with the SVG files in `figures` inside it. Users' text is escaped."""
+def template(name: str) -> Template:
     environment = Environment(
         loader=PackageLoader("strkernels.report", "."),
         autoescape=True,
@@ -25,11 +24,20 @@ def render(evaluation: Evaluation, pictures: list[Picture], figures: Path, summa
         lstrip_blocks=True,
     )
     environment.filters |= {"figure": "{:.3f}".format, "count": "{:,}".format, "p_value": wording.p_value}
+    return environment.get_template(name)
+
+
+def embedded(picture: Picture, figures: Path) -> dict[str, str]:
+    image = base64.b64encode((figures / f"{picture.name}.svg").read_bytes()).decode()
+    return {"name": picture.name, "caption": picture.caption, "image": image}
+
+
+def render(evaluation: Evaluation, pictures: list[Picture], figures: Path, summary: dict[str, Any]) -> str:
+    """The page, with the SVG files in `figures` inside it. Users' text is escaped."""
     sections = defaultdict(list)
     for picture in pictures:
-        image = base64.b64encode((figures / f"{picture.name}.svg").read_bytes()).decode()
-        sections[picture.section].append({"name": picture.name, "caption": picture.caption, "image": image})
-    return environment.get_template("report.html").render(
+        sections[picture.section].append(embedded(picture, figures))
+    return template("report.html").render(
         evaluation=evaluation,
         findings=wording.findings(evaluation),
         metrics=wording.shown_metrics(evaluation),
