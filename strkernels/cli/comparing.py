@@ -114,8 +114,13 @@ def show(evaluation: "Evaluation | RegressionEvaluation", output: Path) -> None:
     metrics = shown_metrics(evaluation)
     for line in (evaluation.design, *(f"note: {text}" for text in evaluation.notes)):
         note(line)
-    rows = ([method.name, *(method.metrics.get(name, "") for name in metrics)] for method in evaluation.methods)
+    rows = ([method.name, *(_figure(method.metrics, name) for name in metrics)] for method in evaluation.methods)
     print_table(["Method", *(METRIC_NAMES[name] for name in metrics)], rows)
     if isinstance(evaluation, Evaluation):
         note(" ".join(findings(evaluation)))
     note(f"The report is {output / 'report.html'}")
+
+
+def _figure(metrics: dict[str, float], name: str) -> float | str:
+    """RMSE is in the targets' units, which may be far below a thousandth."""
+    return f"{metrics[name]:.4g}" if name == "rmse" else metrics.get(name, "")

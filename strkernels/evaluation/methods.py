@@ -147,7 +147,10 @@ def score_split(method: Method, rows: Rows, split: Split, n_jobs: int | None = N
     numbers, balanced = np.searchsorted(taught, classes), method.class_weight == "balanced"
     labelled = Labelled(split.training, numbers, np.ones(len(classes)), method.C, balanced, method.loss)
     if method.transductive:
-        found = transduce(rows, labelled, split.test, len(taught), n_jobs=n_jobs).machines.scores
+        # Ties are broken by place, and files are often in order of class, which would give labels away.
+        order = np.random.default_rng(0).permutation(len(split.test))
+        result = transduce(rows, labelled, split.test[order], len(taught), n_jobs=n_jobs)
+        found = result.machines.scores[np.argsort(order)]
     else:
         found = solve_all(rows, labelled.one_against_rest(len(taught)), scored=split.test, n_jobs=n_jobs).scores
     scores = np.full((len(split.test), split.class_count), -np.inf)

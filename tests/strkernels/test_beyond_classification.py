@@ -142,7 +142,14 @@ def test_transductive_scores_do_not_depend_on_test_labels():
     fair, skewed = (sk.evaluate(X, y, methods, test=(new, labels)) for labels in (truth, np.arange(40) // 35))
     scores = [result["mine (transductive)"].rankings[1].scores for result in (fair, skewed)]
     core = TransductiveSVC(KERNEL, 10, class_weight="balanced").fit(X + new, [*y, *[-1] * 40])
-    assert scores[0].tolist() == scores[1].tolist() == pytest.approx(core.decision_function(new), abs=1e-6)
+    assert scores[0].tolist() == scores[1].tolist() == pytest.approx(core.decision_function(new), abs=1e-2)
+
+
+def test_the_order_of_test_sequences_gives_no_label_away():
+    """The sequences share no 20-mer, so all tie."""
+    X, method = dna(220, 1)[0], sk.Method("Spectrum(k=20)", "transductive", name="Transductive")
+    result = sk.evaluate(X[:20], np.arange(20) // 10, method, test=(X[20:], np.arange(200) // 100))
+    assert result["Transductive"].metrics["roc"] == pytest.approx(0.5, abs=0.15)
 
 
 def test_evaluate_marks_transduction_and_keeps_to_its_memory(command, here, monkeypatch):
