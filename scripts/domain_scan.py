@@ -67,7 +67,9 @@ def by_phmmer(task, proteins):
 
 def profile(name, members):
     alphabet = pyhmmer.easel.Alphabet.amino()
-    aligned = pyfamsa.Aligner(threads=1).align([pyfamsa.Sequence(str(i).encode(), s.encode()) for i, s in enumerate(members)])
+    aligned = pyfamsa.Aligner(threads=1).align(
+        [pyfamsa.Sequence(str(i).encode(), s.encode()) for i, s in enumerate(members)]
+    )
     rows = [pyhmmer.easel.TextSequence(name=s.id.decode(), sequence=s.sequence.decode()) for s in aligned]
     msa = pyhmmer.easel.TextMSA(name=name, sequences=rows).digitize(alphabet)
     return pyhmmer.plan7.Builder(alphabet).build_msa(msa, pyhmmer.plan7.Background(alphabet))[0]

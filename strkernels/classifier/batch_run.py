@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from strkernels.classifier.classifier import SequenceClassifier
+from strkernels.classifier.long_queries import much_longer
 from strkernels.classifier.machine import SequenceMachine
 from strkernels.classifier.scorer import SequenceScorer
 from strkernels.classifier.verdicts import COLUMNS, OUTSIDER_RATE, Classification, Tally
@@ -108,7 +109,7 @@ def _usual_lengths(model: SequenceClassifier) -> dict[Any, float]:
         return {}
     training = model.training_.only(np.arange(model.training_.given))
     means = np.bincount(training.classes, training.lengths) / np.bincount(training.classes)
-    return dict(zip(model.classes_.tolist(), (2 * means + 50).tolist(), strict=True))
+    return dict(zip(model.classes_.tolist(), np.asarray(much_longer(means)).tolist(), strict=True))
 
 
 def _cells(row: Classification, top: int) -> list[Any]:

@@ -6,15 +6,16 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from strkernels.classifier.trials import Kind, Trials
+from strkernels.classifier.trials import SHORT_BANDS, Kind, Trials
 
 # The weight of each kind of trial within its side.
-_KIND_WEIGHTS = np.array([1.0, 0.3, 0.3, 1.0, 1.0, 0.3, 0.3])
+_KIND_WEIGHTS = np.array([1.0, 0.3, 1.0, 1.0, 0.3, 0.3, 0.1])
 _RIDGE = 0.3
-_TAIL = 0.1
+_TAIL, _USUAL = 0.1, 0.8
 _OUTSIDER_SHARE = 1 / 3
 # Fewer could not show a rate as low as 5%, and would have every sequence rejected.
 _FEWEST_OUTSIDERS = 40
+_ANY_LENGTH = 0, 2**62
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,10 @@ class Calibration:
         Weights, then the intercept: for any sequence, and for one known to belong to some class.
     outsiders : list of ndarray
         Sorted log-odds of each sort of outsider. It is empty where every sequence belongs to some class.
+    lengths : list of (int, int)
+        The shortest and longest queries that each sort speaks for.
+    usual_length : float
+        Most outsiders tried were shorter. A longer query has had that many more chances to look good.
     """
 
     low: np.ndarray
@@ -36,6 +41,8 @@ class Calibration:
     overall: np.ndarray
     among_members: np.ndarray
     outsiders: list[np.ndarray]
+    lengths: list[tuple[int, int]]
+    usual_length: float
 
     @classmethod
     def fit(cls, trials: Trials) -> "Calibration":
@@ -46,20 +53,36 @@ class Calibration:
         overall = _logistic(features, trials.right, weights)
         among_members = _logistic(features[member], trials.right[member], weights[member])
         log_odds = features @ overall[:-1] + overall[-1]
-        sorts = (Kind.LEFT_OUT, Kind.LEFT_OUT_FRAGMENT), (Kind.DECOY,)
-        samples = [np.sort(log_odds[np.isin(trials.kinds, sort)]) for sort in sorts]
+        kinds, lengths = trials.kinds, _lengths(features)
+        sorts = [
+            (np.isin(kinds, (Kind.LEFT_OUT, Kind.LEFT_OUT_FRAGMENT)), _ANY_LENGTH),
+            (kinds == Kind.DECOY, _ANY_LENGTH),
+        ]
+        for low, high in SHORT_BANDS:
+            band = 0 if low == SHORT_BANDS[0][0] else low, high
+            sorts.append(((kinds == Kind.SHORT_DECOY) & (low <= lengths) & (lengths <= high), band))
+        sorts = [(chosen, band) for chosen, band in sorts if chosen.sum() >= _FEWEST_OUTSIDERS]
+        samples, bands = [np.sort(log_odds[chosen]) for chosen, _ in sorts], [band for _, band in sorts]
         bounds = (features.min(axis=0), features.max(axis=0)) if len(features) else np.zeros((2, features.shape[1]))
-        return cls(bounds[0], bounds[1], overall, among_members, [s for s in samples if len(s) >= _FEWEST_OUTSIDERS])
+        usual = np.quantile(lengths[sorts[0][0]], _USUAL) if sorts else 1
+        return cls(bounds[0], bounds[1], overall, among_members, samples, bands, float(usual))
 
     def judge(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The probability, p-value and confusion of each query, as `Classification` defines them."""
-        log_odds = self.log_odds(features)
-        p_values = np.max([np.zeros(len(features)), *(survival(sample, log_odds) for sample in self.outsiders)], axis=0)
+        log_odds, lengths, p_values = self.log_odds(features), _lengths(features), np.zeros(len(features))
+        for sample, (low, high) in zip(self.outsiders, self.lengths, strict=True):
+            p_values = np.maximum(p_values, survival(sample, log_odds) * ((low <= lengths) & (lengths <= high)))
+        with np.errstate(divide="ignore"):
+            p_values = -np.expm1(np.log1p(-p_values) * np.maximum(lengths / self.usual_length, 1))
         return expit(log_odds), p_values, expit(-self.log_odds(features, self.among_members))
 
     def log_odds(self, features: np.ndarray, terms: np.ndarray | None = None) -> np.ndarray:
         terms = self.overall if terms is None else terms
         return np.clip(features, self.low, self.high) @ terms[:-1] + terms[-1]
+
+
+def _lengths(features: np.ndarray) -> np.ndarray:
+    return np.rint(np.exp(features[:, -1]))
 
 
 def _logistic(features: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -13,8 +13,18 @@ from sklearn.base import ClassifierMixin
 from strkernels.classifier.calibration import Calibration
 from strkernels.classifier.defaults import positive_class, rejects_outsiders
 from strkernels.classifier.evidence import Evidence, class_scores
-from strkernels.classifier.fitting import Prepared, close_relatives, screened_training, training_items
+from strkernels.classifier.fitting import (
+    Prepared,
+    close_relatives,
+    conflicts,
+    refuse_swapped,
+    screened_training,
+    training_items,
+    usable_weights,
+)
+from strkernels.classifier.long_queries import plain_domains
 from strkernels.classifier.machine import SequenceMachine
+from strkernels.classifier.screening import takes_ids
 from strkernels.classifier.selection import choices, choose_by_bound, choose_kernels
 from strkernels.classifier.teaching import Material, Teacher, Transformation
 from strkernels.classifier.trials import FOLDS, Rehearsal
@@ -127,10 +137,13 @@ class SequenceClassifier(ClassifierMixin, SequenceMachine):
         items, costs = training_items(X), choices(self.C, "C")
         kernels, alphabet = choose_kernels(choices(self.kernel, "kernel"), items, self.alphabet)
         classes, numbers = encode_classes(items, y)
+        refuse_swapped(items, classes.tolist())
         labelled = self._labelled(classes, numbers, sample_weight, costs, len(kernels) * len(costs) > 1)
         outsiders = rejects_outsiders(alphabet, classes.tolist(), self.background)
         # A kernel that needs ids gets them, and the others do not mind.
         strings, notes = screened_training(any_of := reduce(add, kernels), alphabet, items)
+        labelled = replace(labelled, weights=usable_weights(labelled.weights, notes, classes, numbers))
+        doubtful = conflicts(strings, numbers, as_ids(items))
         unlabelled = None if unlabelled is None else as_items(unlabelled)
         material = Material.of(any_of, alphabet, strings, as_ids(items), unlabelled, self.virtual)
         cache = GramCache(material.strings, memory=self.memory, n_jobs=self.n_jobs, progress=progress)
@@ -147,7 +160,7 @@ class SequenceClassifier(ClassifierMixin, SequenceMachine):
             self.calibration_ = self.validation_ = None
             if groups is not None:
                 folds = assign_folds(numbers, groups, strings, FOLDS, self.random_state)
-                rehearsal = Rehearsal(prepared, teacher, labelled, machines, folds.numbers, self.n_jobs, rng)
+                rehearsal = Rehearsal(cache, prepared, teacher, labelled, machines, folds.numbers, doubtful, rng)
                 trials = rehearsal.run(outsiders, reporter(progress, "Calibrating"))
                 self.calibration_ = Calibration.fit(trials)
                 self.validation_ = Validation.of(trials, self.calibration_, classes[folds.split_within].tolist())
@@ -164,6 +177,7 @@ class SequenceClassifier(ClassifierMixin, SequenceMachine):
     ) -> Labelled:
         for cost in costs:
             check_cost(cost)
+        check_whole("the seed", self.random_state, least=0)
         loss = self.loss or ("squared_hinge" if choosing and self.bound == "radius_margin" else "hinge")
         check_choice("loss", loss, LOSSES)
         weights = check_weights(sample_weight, len(numbers)) * weights_by_class(self.class_weight, classes)[numbers]
@@ -242,25 +256,37 @@ class SequenceClassifier(ClassifierMixin, SequenceMachine):
         coefficients = sign * column(self.coefficients_, place)
         return np.flatnonzero(coefficients), coefficients[coefficients != 0], sign * float(self.intercept_[place])
 
-    def class_scores(self, strings: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    def class_scores(self, strings: list[str], *, whole: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """The SVM's score and the final score of screened sequences, with a column for every class."""
-        svm, final = zip(*((evidence.svm, evidence.scores) for evidence in self.evidence(strings)), strict=True)
+        svm, final = zip(*((found.svm, found.scores) for found in self.evidence(strings, whole=whole)), strict=True)
         return np.concatenate(svm), np.concatenate(final)
 
-    def evidence(self, strings: list[str], nearest: bool = False) -> Iterator[Evidence]:
-        """The SVM's scores and the best hits of screened sequences, a block at a time."""
-        training = self.training_
+    def evidence(self, strings: list[str], nearest: bool = False, *, whole: bool = False) -> Iterator[Evidence]:
+        """The SVM's scores and the best hits of screened sequences, a block at a time.
+
+        Unless `whole`, a protein that plainly holds a much shorter domain of some family is judged by that domain.
+        """
         from_weights = not nearest and not self.visits_training
-        for rows in row_blocks(len(strings), 4 * (len(self.classes_) if from_weights else len(training.ids))):
-            queries, lengths = strings[rows], np.array(list(map(len, strings[rows])), np.intp)
+        families = rejects_outsiders(self.letters, self.classes_.tolist(), self.background)
+        for rows in row_blocks(len(strings), 4 * (len(self.classes_) if from_weights else len(self.training_.ids))):
+            queries = strings[rows]
             if from_weights:
-                yield Evidence(class_scores(self._machine_scores(queries)), lengths)
+                yield Evidence(class_scores(self._machine_scores(queries)), np.array(list(map(len, queries)), np.intp))
                 continue
-            comparison = training.compare(self.kernel_, queries, lengths, self.n_jobs)
-            closest = comparison.gram[:, : training.given].argmax(axis=1)
-            if hits := training.hits(comparison):
-                closest = hits.places[np.arange(len(queries)), hits.significance.argmax(axis=1)]
-            yield Evidence(class_scores(comparison.gram @ self.coefficients_ + self.intercept_), lengths, hits, closest)
+            found = self._compared(queries)
+            if families and not whole and not takes_ids(self.kernel_):
+                places, domains = plain_domains(self.kernel_, self.training_, queries, found)
+                found = found.bettered(places, self._compared(domains)) if domains else found
+            yield found
+
+    def _compared(self, queries: list[str]) -> Evidence:
+        training = self.training_
+        comparison = training.compare(self.kernel_, queries, self.n_jobs)
+        closest = comparison.gram[:, : training.given].argmax(axis=1)
+        if hits := training.hits(self.kernel_, comparison):
+            closest = hits.places[np.arange(len(queries)), hits.significance.argmax(axis=1)]
+        scores = class_scores(comparison.gram @ self.coefficients_ + self.intercept_)
+        return Evidence(scores, comparison.lengths, hits, closest)
 
     def _verdicts(self, evidence: Evidence, outsider_rate: float, top: int) -> Iterator[tuple[Any, ...]]:
         """The fields of a `Classification` after its id."""

@@ -101,6 +101,8 @@ def _check_calibration(model: SequenceClassifier) -> None:
         weights = calibration.overall, calibration.among_members
         _require(all(_numbers(terms, features + 1) for terms in weights), "calibration weights")
         _require(all(_numbers(sample, max(len(sample), 1)) for sample in calibration.outsiders), "outsider scores")
+        bands = np.array(calibration.lengths, int).reshape(-1, 2)
+        _require(len(bands) == len(calibration.outsiders) and calibration.usual_length >= 1, "outsider lengths")
     if validation is not None:
         _require(isinstance(validation, Validation) and isinstance(validation.split_within, list), "accuracy figures")
         figures = validation.held_out, validation.accuracy, validation.balanced_accuracy, validation.assigned_and_right

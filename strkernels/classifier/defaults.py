@@ -14,11 +14,7 @@ from strkernels.sequences.alphabets import DNA, PROTEIN, TEXT, Alphabet, detect_
 from svm_core.errors import InputError
 from svm_core.kernels.base import Kernel
 
-_NEGATIVE = re.compile(
-    r"(0|-1)(\.0)?|-|no|false|rest|others?|(non|not)[-_ ].+"
-    r"|(.+[-_ .])?(neg|negative|decoy|control|background)s?([-_ .].+)?",
-    re.IGNORECASE,
-)
+_NEGATIVE = re.compile(r"(0|-1)(\.0)?|-|no|false|rest|(other|neg|negative|decoy|control|background)s?", re.IGNORECASE)
 
 
 def choose_kernel(kernel: Kernel | str, items: list[Any], alphabet: str | None = None) -> tuple[Kernel, Alphabet]:
@@ -72,5 +68,15 @@ def rejects_outsiders(alphabet: Alphabet, classes: list[Any], background: Any) -
 
 def positive_class(classes: list[Any], background: Any) -> Any:
     """The other one of two classes, where one is the background or is named like a negative; else None."""
-    negatives = [name for name in classes if name == background] or [n for n in classes if _NEGATIVE.fullmatch(str(n))]
-    return classes[classes[0] == negatives[0]] if len(classes) == 2 and negatives else None
+    if len(classes) != 2:
+        return None
+    if background is not None:
+        return classes[classes[0] == background]
+    return next((one for one, other in (classes, classes[::-1]) if _negates(str(other), str(one))), None)
+
+
+def _negates(name: str, other: str) -> bool:
+    """As "neg" does anything, "non-AMP" does "AMP", and "train_neg" does "train_pos". A family's name must not."""
+    name, other = name.casefold(), other.casefold()
+    paired = name != other == name.replace("negative", "positive").replace("neg", "pos")
+    return paired or bool(_NEGATIVE.fullmatch(name) or re.fullmatch(rf"(non|not)[-_ ]?{re.escape(other)}", name))

@@ -1,5 +1,6 @@
 """From screened sequences to the matrices that machines are trained on."""
 
+import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,10 +11,13 @@ from strkernels.classifier.screening import screen
 from strkernels.classifier.training_set import Comparison, TrainingSet
 from strkernels.sequences.alphabets import Alphabet
 from strkernels.sequences.likeness import quick_likeness_kernel, similar_groups
-from strkernels.sequences.records import as_items
+from strkernels.sequences.records import as_items, as_strings
 from svm_core.errors import InputError
+from svm_core.gram.batch import distinct
+from svm_core.items import take
 from svm_core.kernels.base import Kernel
 from svm_core.kernels.cache import GramCache, Matrix
+from svm_core.kernels.landmarks import Landmarks
 from svm_core.solver.rows import Rows, submatrix
 
 
@@ -41,9 +45,24 @@ class Prepared:
     def own(self, places: np.ndarray) -> Comparison:
         """Some training sequences against all of them."""
         gram, training = submatrix(self.rows, places, np.arange(len(self.rows.slots))), self.training
+        queries = take(training.sequences, places)
         if self.raw is None or training.selves is None:
-            return Comparison(gram, training.lengths[places])
-        return Comparison(gram, training.lengths[places], self.raw[places], training.selves[places])
+            return Comparison(queries, gram)
+        return Comparison(queries, gram, self.raw[places], training.selves[places])
+
+    def refitted(self, cache: GramCache, places: np.ndarray) -> "Prepared":
+        """With a kernel that has learned from `places` alone.
+
+        Landmarks would cost as much again each time, so they stay, and are `untriable` instead.
+        """
+        if not self.kernel.learns or self.kernel.samples_parts:
+            return self
+        kernel, rows = cache.train(self.kernel, places, self.training.classes[places])
+        return replace(self, kernel=kernel, rows=rows)
+
+    def untriable(self) -> np.ndarray:
+        """The places of sequences that would not fare like new ones, if held out."""
+        return self.kernel.places_ if isinstance(self.kernel, Landmarks) else np.empty(0, np.intp)
 
 
 def close_relatives(cache: GramCache, kernel: Kernel, alphabet: Alphabet) -> np.ndarray:
@@ -68,3 +87,30 @@ def screened_training(kernel: Kernel, alphabet: Alphabet, items: list[Any]) -> t
     if all(notes):
         raise InputError(f"no training sequence can be used: the first {notes[0]}")
     return strings, notes
+
+
+def refuse_swapped(items: list[Any], labels: list[Any]) -> None:
+    """Class names pass for short proteins, and sequences for class names, so nothing else would notice."""
+    sequences, names = set(as_strings(items)), set(map(str, labels))
+    if len(sequences) < len(names) and sum(map(len, names)) / len(names) > max(map(len, sequences)):
+        raise InputError("the labels look like sequences, and the sequences like labels: are they swapped?")
+
+
+def usable_weights(weights: np.ndarray, notes: list[str], classes: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """`weights`, with 0 for unscorable sequences, which would teach the machines that nothing looks like a class."""
+    weights = np.where([bool(note) for note in notes], 0, weights)
+    for number in np.flatnonzero(np.bincount(numbers, weights) == 0)[:1]:
+        note = notes[np.flatnonzero(numbers == number)[0]] or "has no weight"
+        raise InputError(f"class {classes.tolist()[number]!r} has no usable sequence: its first {note}")
+    return weights
+
+
+def conflicts(strings: list[str], numbers: np.ndarray, ids: list[str]) -> np.ndarray:
+    """The places of sequences that occur in several classes, with a warning if there are any."""
+    same = distinct(strings)[1]
+    torn = np.bincount(np.unique(np.stack([same, numbers]), axis=1)[0]) > 1
+    places = np.flatnonzero(torn[same] & [bool(text) for text in strings])
+    if len(places):
+        names = ", ".join(take(ids, places[np.argsort(same[places], kind="stable")][:6]))
+        warnings.warn(f"{len(places):,} sequences equal one of another class, such as {names}", stacklevel=3)
+    return places

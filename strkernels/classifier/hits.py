@@ -49,16 +49,21 @@ class Chance:
         """The part of a hit's score, from 0 to 1, that the best of many chance hits would not reach."""
         return np.maximum(1 - (1 + _BEST_OF_MANY * self.spread) / np.maximum(1 + significance * self.spread, 1), 0)
 
+    def _typical(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        (c0, c1, c2, c3), (m, n) = self.coefficients, (np.log(np.clip(side, 4, 20_000)) for side in (first, second))
+        return np.exp(c0 + c1 * m + c2 * m * m + (c1 + c2 * n + c3 * m) * n)
+
+    def of_pairs(self, kernel: AlignmentKernel, first: list[str], second: list[str]) -> np.ndarray:
+        """The significance of each sequence with the one at its place in `second`."""
+        lengths = (np.array(list(map(len, side))) for side in (first, second))
+        return (kernel.paired(first, second) / self._typical(*lengths) - 1) / self.spread
+
     def best_hits(
         self, raw: np.ndarray, lengths: np.ndarray, training_lengths: np.ndarray, classes: np.ndarray, class_count: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """For each query and class, the greatest significance and its column. Columns of class −1 are left out."""
-        c0, c1, c2, c3 = self.coefficients
-        m, n = (np.log(np.clip(side, 4, 20_000)) for side in (lengths, training_lengths))
-        distinct, inverse = np.unique(n, return_inverse=True)
-        inverse_typical = np.exp(
-            -(c0 + c1 * m + c2 * m * m)[:, None] - (c1 + c2 * distinct + c3 * m[:, None]) * distinct
-        )
+        distinct, inverse = np.unique(training_lengths, return_inverse=True)
+        inverse_typical = 1 / self._typical(lengths[:, None], distinct)
         ratios, places = _best_ratios(raw, inverse_typical, inverse, classes, class_count)
         return (ratios - 1) / self.spread, places
 

@@ -23,16 +23,14 @@ def shuffled(training: Sequence[str], lengths: np.ndarray, rng: np.random.Genera
 
 
 def decoy(training: Sequence[str], length: int, rng: np.random.Generator) -> str:
-    """An unrelated sequence, strung from reversed pieces of three training sequences.
+    """An unrelated sequence, strung from shuffled pieces of three training sequences.
 
-    Pieces keep the runs and the helical rhythm of real proteins, which raise chance scores and which a
-    letter-by-letter shuffle would lose.
+    Pieces keep the biased stretches of real proteins, which raise chance scores and which one shuffle would lose.
     """
-    source = "".join(training[i] for i in rng.choice(len(training), 3)) or "X"
-    circle = (source * (_PIECE // len(source) + 2))[::-1] if len(source) < 10 * _PIECE else source[::-1]
-    piece = min(_PIECE, len(source) // 20 + 1)
-    starts = rng.integers(len(circle) - piece + 1, size=length // piece + 1)
-    return "".join(circle[start : start + piece] for start in starts.tolist())[:length]
+    source = _letters([training[i] for i in rng.choice(len(training), 3)])
+    starts = rng.integers(len(source), size=(length // _PIECE + 1, 1))
+    pieces = rng.permuted(source[(starts + np.arange(_PIECE)) % len(source)], axis=1)
+    return "".join(pieces.ravel()[:length].tolist())
 
 
 def can_fragment(length: np.ndarray) -> np.ndarray:

@@ -55,7 +55,7 @@ class SequenceScorer(SequenceMachine):
             for name, note in zip(as_ids(items), notes, strict=True)
         ]
 
-    def class_scores(self, *_: Any) -> NoReturn:
+    def class_scores(self, *_: Any, **__: Any) -> NoReturn:
         """Refuse whatever needs classes, as an explanation does."""
         raise InputError(f"this is a {self.description} model, which has no classes to explain: use classify")
 

@@ -24,10 +24,11 @@ def named_for(kernel: Kernel, strings: list[str], ids: list[str]) -> list[str]:
 def screen(kernel: Kernel, alphabet: Alphabet, items: list[Any]) -> tuple[list[str], list[str]]:
     """Each sequence as the alphabet spells it, and why it is unscorable, or an empty note if it is not."""
     strings, scorable = named_for(kernel, alphabet.spell(items), as_ids(items)), np.zeros(len(items), bool)
+    notes = [wrong_alphabet(text, alphabet) if text else "is empty" for text in strings]
     for leaf in kernel.leaves():
         if isinstance(leaf, SequenceKernel):
             leaf.check_lengths(items, strings)
+            notes = [note or misfit for note, misfit in zip(notes, leaf.misfits(strings), strict=True)]
         scorable |= leaf.scorable(strings) if hasattr(leaf, "scorable") else True
     reason = "has no hit in the table" if takes_ids(kernel) else "has too few known letters for the kernel"
-    notes = (wrong_alphabet(text, alphabet) if text else "is empty" for text in strings)
     return strings, [note or ("" if usable else reason) for note, usable in zip(notes, scorable.tolist(), strict=True)]

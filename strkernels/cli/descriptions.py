@@ -77,7 +77,9 @@ def _opening(model: "SequenceMachine", purpose: str, settings: str) -> list[str]
         lines.append(f"The kernel is approximated through {counted(model.landmarks_, 'landmark')}.")
     if model.unscorable_:
         names = some([model.training_.ids[place] for place in model.unscorable_])
-        lines.append(f"{counted(len(model.unscorable_), 'sequence')} had nothing that the kernel can use: {names}.")
+        lines.append(
+            f"{counted(len(model.unscorable_), 'sequence')} had nothing for the kernel, and took no part: {names}."
+        )
     return lines
 
 
@@ -108,7 +110,9 @@ def _procedure(model: "SequenceClassifier") -> list[str]:
 def _accuracy(model: "SequenceClassifier") -> list[str]:
     lines, validation = [], model.validation_
     if model.calibration_ is not None and not model.calibration_.outsiders:
-        lines.append("Every scorable sequence will get a label.")
+        rest = [name for name in model.classes_.tolist() if model.positive_class not in (None, name)]
+        cause = f", since class {rest[0]} is taken to stand for everything else" if rest else ""
+        lines.append(f"Every scorable sequence will get a label{cause}.")
     if validation is None:
         return [*lines, _UNKNOWN]
     lines.append(

@@ -19,17 +19,26 @@ _SAME_REGION = 0.7
 
 @dataclass(frozen=True, slots=True)
 class Region:
-    """Letters `start` to `stop` (from 0, exclusive) of protein number `protein`."""
+    """Letters `start` to `stop` (from 0, exclusive) of protein number `protein`, within the stretch `bounds`."""
 
     protein: int
     start: int
     stop: int
+    bounds: tuple[int, int] | None = None
 
     def __len__(self) -> int:
         return self.stop - self.start
 
     def shared(self, other: "Region") -> int:
         return max(min(self.stop, other.stop) - max(self.start, other.start), 0)
+
+    def is_much_like(self, other: "Region") -> bool:
+        return self.shared(other) >= _SAME_REGION * max(len(self), len(other))
+
+    def moved(self, start: int, stop: int) -> "Region":
+        """The region between two offsets from this one's start, as far as its stretch allows."""
+        low, high = bounds = self.bounds or (self.start, self.stop)
+        return Region(self.protein, max(self.start + start, low), min(self.start + stop, high), bounds)
 
     def text(self, proteins: list[str]) -> str:
         return proteins[self.protein][self.start : self.stop]
@@ -64,26 +73,21 @@ class Locator:
                 kin = np.flatnonzero(np.isin(training.classes, list(known.get(stretch.protein, ()))))
                 repeats = kin[np.argsort(-own[kin], kind="stable")[:count]]
                 regions += self._place(
-                    stretch, text, np.append(repeats, places[order[significance[order] >= _WEAKEST_HIT]])
+                    proteins, stretch, np.append(repeats, places[order[significance[order] >= _WEAKEST_HIT]])
                 )
         return regions
 
-    def narrow(self, proteins: list[str], region: Region, hit: int) -> Region:
-        """Where one training sequence lies within a region."""
-        return next(iter(self._place(region, region.text(proteins), np.array([hit]))), region)
+    def refit(self, proteins: list[str], region: Region, hit: int) -> Region:
+        """Where one training sequence lies, going by its alignment with a region. It may reach past the region."""
+        span = self._align.place(region.text(proteins), self._training.sequences[hit])
+        return region if span is None else region.moved(*span)
 
-    def _place(self, stretch: Region, text: str, hits: np.ndarray) -> list[Region]:
+    def _place(self, proteins: list[str], stretch: Region, hits: np.ndarray) -> list[Region]:
         regions: list[Region] = []
         for hit in hits.tolist():
-            if sum(map(len, regions)) > _LETTER_BUDGET * len(text):
+            if sum(map(len, regions)) > _LETTER_BUDGET * len(stretch):
                 break
-            other = self._training.sequences[hit]
-            if len(pairs := self._align(text, other).pairs) == 0:
-                continue
-            (first, before), (last, end) = pairs[[0, -1]].tolist()
-            # A remote relative aligns only in part, so the region takes in the rest of the training sequence.
-            start, stop = max(first - before, 0), min(last + len(other) - end, len(text))
-            region = Region(stretch.protein, stretch.start + start, stretch.start + stop)
-            if all(region.shared(kept) < _SAME_REGION * max(len(region), len(kept)) for kept in regions):
+            region = self.refit(proteins, stretch, hit)
+            if not any(map(region.is_much_like, regions)):
                 regions.append(region)
         return regions

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from strkernels.files.batches import in_batches, spooled
 from strkernels.files.output import new_file, new_text, refuse_overwriting
 from strkernels.files.text import Source
 from strkernels.files.training import sequence_files
-from svm_core.errors import check_number
+from svm_core.errors import InputError, check_number
 from svm_core.parallel import Progress
 
 
@@ -98,6 +99,8 @@ def scan_files(
     if fdr is not None:
         check_number("fdr", fdr, most=1)
     files, tally, page = sequence_files(inputs), DomainTally(), Page()
+    if output and html and Path(output).resolve() == Path(html).resolve():
+        raise InputError("the page and the table need different names")
     for path in output, html:
         refuse_overwriting(path, files)
     with ExitStack() as stack:

@@ -11,6 +11,7 @@ from strkernels.classifier.calibration import survival
 from strkernels.classifier.classifier import SequenceClassifier
 from strkernels.classifier.probes import decoy
 from strkernels.classifier.screening import takes_ids
+from strkernels.classifier.trials import SHORT_BANDS
 from strkernels.domains.low_complexity import masked
 from strkernels.domains.regions import Locator, Region
 from strkernels.sequences.records import as_ids, as_items
@@ -56,6 +57,7 @@ class _Judged:
     number: int
     score: float
     probability: float
+    p_value: float
     nearest: int
 
 
@@ -67,7 +69,7 @@ class Scanner:
         if model.calibration_ is None or not model.calibration_.outsiders or takes_ids(model.kernel_):
             raise InputError("scan needs a calibrated model of protein families, with no background or negative class")
         self._model, self._calibration = model, model.calibration_
-        self._locator = Locator(model.kernel_, model.training_, model.n_jobs)
+        self._locator = Locator(model.kernel_, model.training_.only(np.arange(model.training_.given)), model.n_jobs)
         rng, sequences = np.random.default_rng(0), model.training_.sequences
         decoys = [masked(decoy(sequences, _DECOY_LENGTH, rng)) for _ in range(_DECOYS)]
         whole = [Region(i, 0, _DECOY_LENGTH) for i in range(_DECOYS)]
@@ -75,7 +77,6 @@ class Scanner:
         regions = self._locator.propose(decoys, whole, {})
         judged = self._judge(decoys, regions + whole[len(regions) :])
         self._false = np.sort([each.score for each in judged])
-        self._ordinary = np.quantile(self._false, 0.95)
 
     def __call__(self, X: Any, *, e_value: float = E_VALUE) -> list[Annotation]:
         check_number("e_value", e_value)
@@ -100,43 +101,42 @@ class Scanner:
             for i, (name, protein, note) in enumerate(zip(as_ids(items), proteins, notes, strict=True))
         ]
 
-    def _judge(self, proteins: list[str], regions: list[Region], step: int = 1) -> list[_Judged]:
+    def _judge(self, proteins: list[str], regions: list[Region]) -> list[_Judged]:
         columns: list[tuple[Any, ...]] = []
-        for evidence in self._model.evidence([region.text(proteins)[::step] for region in regions], nearest=True):
+        for evidence in self._model.evidence([region.text(proteins) for region in regions], nearest=True, whole=True):
             assert evidence.nearest is not None
             best = evidence.scores.argmax(axis=1)
-            figures = evidence.scores.max(axis=1), self._calibration.judge(evidence.features(best))[0]
+            figures = evidence.scores.max(axis=1), *self._calibration.judge(evidence.features(best))[:2]
             columns += zip(*(part.tolist() for part in (best, *figures, evidence.nearest)), strict=True)
         return [_Judged(region, *row) for region, row in zip(regions, columns, strict=True)]
 
-    def _narrowed(self, proteins: list[str], judged: list[_Judged]) -> list[_Judged]:
-        """A long class may propose a region that wins for a short domain within it. Judge that domain instead."""
-        lengths = self._model.training_.lengths
-        loose = [each for each in judged if len(each.region) > _LOOSE * lengths[each.nearest]]
-        regions = [self._locator.narrow(proteins, each.region, each.nearest) for each in loose]
-        return [each for each in judged if each not in loose] + self._judge(proteins, regions)
+    def _refitted(self, proteins: list[str], judged: list[_Judged]) -> list[_Judged]:
+        """One class may propose a region that wins for another, whose domain is longer or shorter. Judge that too."""
+        moves = [(each, self._locator.refit(proteins, each.region, each.nearest)) for each in judged]
+        kept = [each for each, region in moves if len(each.region) <= _LOOSE * len(region)]
+        regions = {region: None for each, region in moves if not region.is_much_like(each.region)}
+        return kept + self._judge(proteins, list(regions))
 
     def _passing(
         self, proteins: list[str], judged: list[_Judged], known: dict[int, set[int]], limit: float
     ) -> Iterator[tuple[Region, Domain]]:
-        names, ids = self._model.classes_.tolist(), self._model.training_.ids
+        names, training = self._model.classes_.tolist(), self._model.training_
 
-        def e_value(each: _Judged, score: float) -> float:
+        def e_value(each: _Judged) -> float:
             regions = len(self._false) * len(proteins[each.region.protein]) / (_DECOYS * _DECOY_LENGTH)
+            expected = max(regions, 1) * float(survival(self._false, np.array(each.score)))
+            # Decoy proteins offer few very short regions, but the classifier knows what chance does with those.
+            if len(each.region) <= SHORT_BANDS[-1][1]:
+                expected = max(expected, max(regions, 1) * each.p_value)
             # A false repeat must also fall in the right class.
-            if each.number in known.get(each.region.protein, ()):
-                regions /= min(len(names), _MOST_CREDIT)
-            return regions * float(survival(self._false, np.array(score)))
+            return expected / (
+                min(len(names), _MOST_CREDIT) if each.number in known.get(each.region.protein, ()) else 1
+            )
 
-        judged = self._narrowed(proteins, [each for each in judged if e_value(each, each.score) <= limit])
-        for each, backwards in zip(
-            judged, self._judge(proteins, [each.region for each in judged], step=-1), strict=True
-        ):
-            # What a region scores backwards, beyond the ordinary, it owes to its composition and repeats.
-            region, expected = each.region, e_value(each, each.score - max(backwards.score - self._ordinary, 0))
-            if expected <= limit:
-                figures = each.score, min(each.probability, 1 / (1 + expected)), ids[each.nearest], expected
-                yield region, Domain(region.start + 1, region.stop, names[each.number], *figures)
+        for each in self._refitted(proteins, [each for each in judged if e_value(each) <= limit]):
+            if (expected := e_value(each)) <= limit:
+                figures = each.score, min(each.probability, 1 / (1 + expected)), training.ids[each.nearest], expected
+                yield each.region, Domain(each.region.start + 1, each.region.stop, names[each.number], *figures)
 
 
 def _remainders(stretches: list[Region], taken: set[Region]) -> list[Region]:

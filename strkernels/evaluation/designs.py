@@ -97,6 +97,9 @@ def _grouped_design(
     splits, notes = fold_splits(folds.numbers + 1, np.arange(len(classes)), classes), []
     if len(splits) < count:
         notes.append(f"The sequences form too few groups for {count} folds, so there are {len(splits)}.")
+    spread = np.bincount(np.unique(np.stack([classes, folds.numbers]), axis=1)[0])
+    if few := [names[number] for number in np.flatnonzero((spread > 1) & (spread < len(splits)))]:
+        notes.append(f"These classes have too few members or groups to be tested in every fold: {examples(few, 20)}.")
     if len(folds.split_within):
         notes.append(
             "These classes are each one group of close relatives, and were split within it, so their figures hold "

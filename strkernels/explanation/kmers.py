@@ -18,7 +18,7 @@ def top_kmers(model: SequenceClassifier, label: Any, count: int = 50) -> list[tu
     The list is empty if the kernel has no k-mer term.
     """
     support, weights, _ = model.machine(model.class_number(label))
-    sequences, found = take(model.training_sequences, support), []
+    sequences, found = take(model.training_sequences, support), list[tuple[str, float]]()
     positives = take(sequences, np.flatnonzero(weights > 0))
     for factor, term in model.kernel_.terms():
         if isinstance(term, KmerKernel):

@@ -86,7 +86,7 @@ def explain(
     (strings, notes), ids = model.screen(items), as_ids(items)
     results = [Explanation(name, str(text), note=note) for name, text, note in zip(ids, strings, notes, strict=True)]
     places = np.flatnonzero([not note for note in notes])
-    svm, final = model.class_scores(take(strings, places))
+    svm, final = model.class_scores(take(strings, places), whole=True)
     numbers = final.argmax(axis=1) if label is None else np.full(len(places), model.class_number(label))
     report, done = reporter(progress, "Explaining"), 0
     for number, rows in _runs_by_class(numbers):

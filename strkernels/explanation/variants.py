@@ -39,7 +39,9 @@ def score_variants(model: SequenceClassifier, references: Any, variants: Any, la
     sides = as_items(references), as_items(variants)
     pairing = _pairing(*map(as_ids, sides))
     screened = [model.screen(side) for side in sides]
-    before, after = (model.class_scores(strings)[1] for strings, _ in screened)
+    before, after = (
+        model.class_scores(["" if note else text for text, note in zip(*side, strict=True)])[1] for side in screened
+    )
     label = model.positive_class if label is None else label
     numbers = before.argmax(axis=1) if label is None else np.full(len(before), model.class_number(label))
     (reference_ids, variant_ids), names = map(as_ids, sides), model.classes_.tolist()

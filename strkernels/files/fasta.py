@@ -18,6 +18,8 @@ LONGEST_RECORD = 50_000_000
 _MOST_TITLE_LINES = 20
 _SNIFFED_RECORDS, _SNIFFED_LETTERS = 100, 100_000
 _POSITION = re.compile(r"^\d+\s+(?=[A-Za-z])|(?<=[A-Za-z*])\s+\d+$", re.MULTILINE)
+_COMMENT = re.compile(r"^[;#].*", re.MULTILINE)
+_WORDS = re.compile(r"^[A-Z][a-z]+( [a-z0-9]+)+\.?$", re.MULTILINE)
 _LOOKALIKES = {
     r"@": "FASTQ; convert it to FASTA",
     r"LOCUS\s": "a GenBank entry; convert it to FASTA",
@@ -52,13 +54,16 @@ def stream_fasta(source: Source, *, text: bool | None = None) -> Iterator[Record
     with open_text(source) as stream:
         entries = _entries(_numbered_lines(stream), name)
         first, letters = [], 0
-        for entry in islice(entries, _SNIFFED_RECORDS if text is None else 0):
+        for entry in islice(entries, _SNIFFED_RECORDS):
             first.append(entry)
             if (letters := letters + len(entry[2])) > _SNIFFED_LETTERS:
                 break
-        prose = (
-            is_prose([max(body.split(">")[0].split("\n"), key=len) for _, _, body in first]) if text is None else text
-        )
+        if len(first) > 1 and not any(body for _, _, body in first) and all("\t" in header for _, header, _ in first):
+            raise InputError(
+                f"{name} is not FASTA: it looks like a table; put each sequence on the line below its name"
+            )
+        longest_lines = (max(_COMMENT.sub("", body).split(">")[0].split("\n"), key=len) for _, _, body in first)
+        prose = is_prose(list(longest_lines)) if text is None else text
         for number, header, body in chain(first, entries):
             sequence = body.replace("\n", " ") if prose else _as_residues(body, name, number)
             yield Record(header.split(None, 1)[0] if header else "", header, sequence, f"{name}, line {number}")
@@ -78,7 +83,7 @@ def _numbered_lines(stream: IO[str]) -> Iterator[tuple[int, str]]:
 
 
 def _entries(lines: Iterable[tuple[int, str]], name: str) -> Iterator[tuple[int, str, str]]:
-    """The line number, header and body of each record. Comments become empty lines, to keep the count."""
+    """The line number, header and body of each record."""
     start, header = _first_header(lines, name)
     body: list[str] = []
     letters = 0
@@ -87,7 +92,7 @@ def _entries(lines: Iterable[tuple[int, str]], name: str) -> Iterator[tuple[int,
             yield start, header, "\n".join(body).rstrip()
             start, header, body, letters = number, line[1:].strip(), [], 0
             continue
-        body.append("" if line[:1] in ";#" else line.rstrip("\x1a"))
+        body.append(line.rstrip("\x1a"))
         if (letters := letters + len(line) + (not line)) > LONGEST_RECORD:
             raise InputError(f"{name}, line {start}: this record has over {LONGEST_RECORD:,} letters; split it")
     yield start, header, "\n".join(body).rstrip()
@@ -120,9 +125,15 @@ def _first_header(lines: Iterable[tuple[int, str]], name: str) -> tuple[int, str
 def _as_residues(body: str, name: str, start: int) -> str:
     if (joined := body.replace("\n", "")).isalpha():
         return joined.upper()
-    if ">" in body:
+    # A comment leaves an empty line, to keep the count. In a text it is part of the text.
+    if ">" in (body := _COMMENT.sub("", body)):
         number = start + 1 + body.count("\n", 0, body.index(">"))
         raise InputError(
             f"{name}, line {number}: a '>' stands inside a sequence. Were two files joined without a line break?"
+        )
+    if words := _WORDS.search(body):
+        number = start + 1 + body.count("\n", 0, words.start())
+        raise InputError(
+            f"{name}, line {number}: {words.group()!r:.50} looks like a note, not residues: begin it with ';'"
         )
     return residues(_POSITION.sub("", body))

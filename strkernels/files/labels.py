@@ -87,6 +87,7 @@ def look_up(
     if values == ids:
         raise InputError(f"{table.name}: column {ids + 1} cannot hold both the id and the {subject.noun}")
     rows = table.rows[1:] if headed or _has_header(table, index, ids, values, subject) else table.rows
+    _refuse_spilling(table, rows, values)
     found = match_rows(table, rows, ids, items, [row.cells[values] for row in rows], subject.noun)
     return [value or "" for value in found]
 
@@ -122,13 +123,31 @@ def match_rows(table: Table, rows: list[Row], ids: int, items: list[Any], values
 
 
 def find_id_column(table: Table, index: IdIndex) -> int:
-    """The column that names most sequences."""
+    """The column headed as ids that names many sequences, or else the column that names most."""
+    found = [[index(row.cells[column])[:1] for row in table.rows] for column in range(table.width)]
+    counts = [len({places[0] for places in column if places}) for column in found]
+    rivals = [column for column, count in enumerate(counts) if count and 2 * count > max(counts)]
+    headed = [column for column in rivals if heading(table.rows[0].cells[column]) in map(heading, ID_HEADINGS)]
+    best = max(headed or rivals or range(table.width), key=counts.__getitem__)
+    # Row numbers name sequences as well as numeric ids do. With two columns, the other holds the values.
+    numeric = all(row.cells[best].isdecimal() for row in table.rows[1:]) and table.width > 2
+    for other in (column for column in headed or rivals if numeric and found[column] != found[best]):
+        raise InputError(
+            f"{table.name}: columns {min(best, other) + 1} and {max(best, other) + 1} could both hold the ids: "
+            "head the right one 'id', or choose it with --id-column"
+        )
+    return best
 
-    def merit(column: int) -> tuple[int, bool]:
-        matched = {places[0] for row in table.rows if (places := index(row.cells[column]))}
-        return len(matched), heading(table.rows[0].cells[column]) in map(heading, ID_HEADINGS)
 
-    return max(range(table.width), key=merit)
+def _refuse_spilling(table: Table, rows: list[Row], values: int) -> None:
+    """A label that holds the separator runs on into a column that has no heading."""
+    header = table.rows[0].cells
+    if table.separator in (",", ";", " ", "|") and not any(header[values + 1 :]):
+        for row in (row for row in rows if any(row.cells[values + 1 :])):
+            raise InputError(
+                f"{table.at(row)} has more cells than the header, after {row.cells[values]!r}: put a value that holds "
+                f"{table.separator!r} in double quotes, or separate the columns by tabs"
+            )
 
 
 def _value_column(table: Table, ids: int, subject: Subject) -> int:

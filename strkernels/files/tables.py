@@ -31,12 +31,13 @@ class Row(NamedTuple):
 class Table:
     """Rows of one width, without empty rows, comments or a title. Any header is the first row.
 
-    `above` holds the rows that were taken for a title.
+    `above` holds the rows that were taken for a title. A workbook has no `separator`.
     """
 
     name: str
     rows: list[Row]
     above: list[Row]
+    separator: str = ""
 
     @property
     def width(self) -> int:
@@ -110,7 +111,9 @@ def read_table(source: Source) -> Table:
     The apostrophe that `as_cell` puts before a formula is taken off again.
     """
     name, content = source_name(source), read_bytes(os.fspath(source))
-    raw = _sheet_rows(content, name) if content.startswith(_WORKBOOKS) else _text_rows(decode(content, name), name)
+    text = None if content.startswith(_WORKBOOKS) else decode(content, name).lstrip("\ufeff").rstrip("\x1a")
+    separator = "" if text is None else _separator(text, name)
+    raw = _sheet_rows(content, name) if text is None else _text_rows(text, separator, name)
     rows = [Row(line, cells) for line, found in raw if (cells := _trimmed(found))]
     if not rows:
         raise InputError(f"{name} is empty: it has no rows")
@@ -124,7 +127,7 @@ def read_table(source: Source) -> Table:
         raise InputError(f"{name} is not a table: one row has {width:,} cells, and most have {usual:,}")
     margin = min(next(place for place, cell in enumerate(row.cells) if cell) for row in rows[start:])
     body = [Row(row.line, row.cells[margin:] + ("",) * (width - len(row.cells))) for row in rows[start:]]
-    return Table(name, body, rows[:start])
+    return Table(name, body, rows[:start], separator)
 
 
 def _trimmed(cells: list[str]) -> tuple[str, ...]:
@@ -143,15 +146,16 @@ def _is_comment(cells: tuple[str, ...], usual: int) -> bool:
     return cells[0].startswith("#") and len(cells) != usual
 
 
-def _text_rows(text: str, name: str) -> Iterator[tuple[int, list[str]]]:
-    text = text.lstrip("\ufeff").rstrip("\x1a")
+def _separator(text: str, name: str) -> str:
     if "\x00" in text:
         raise InputError(f"{name} is not a table: it looks like a binary file")
     shares = {separator: _regularity(text, separator) for separator in _SEPARATORS}
     separator = max(shares, key=shares.__getitem__)
-    if shares[separator] < 0.5 and _regularity(text, " ") > shares[separator]:
-        separator, text = " ", text.replace("\t", " ")
-    reader, line = _reader(text, separator, strict=True), 1
+    return " " if shares[separator] < 0.5 and _regularity(text, " ") > shares[separator] else separator
+
+
+def _text_rows(text: str, separator: str, name: str) -> Iterator[tuple[int, list[str]]]:
+    reader, line = _reader(text.replace("\t", " ") if separator == " " else text, separator, strict=True), 1
     try:
         for cells in reader:
             yield line, cells

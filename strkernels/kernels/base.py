@@ -36,7 +36,7 @@ class SequenceKernel(TiledKernel):
 
     def _matchable(self, items: Packed, dtype: type, unknown: float) -> np.ndarray:
         """The codes of `pack` as `dtype`, with `unknown` for letters outside the alphabet."""
-        codes = items.codes.astype(dtype)
+        codes: np.ndarray = items.codes.astype(dtype)
         codes[codes == (len(self._alphabet.letters) or -1)] = unknown
         return codes
 
@@ -56,6 +56,13 @@ class SequenceKernel(TiledKernel):
 
     def _identity(self, batch: Batch) -> Any:
         return repr(self.unnormalized())
+
+    def spelled(self, X: Any) -> Any:
+        return X if self.takes_ids else self._alphabet.spell(as_items(X))
+
+    def misfits(self, strings: list[str]) -> list[str]:
+        """Why a fitted kernel could not compare each string with its training set at all; empty where it can."""
+        return [""] * len(strings)
 
     def check_lengths(self, items: list[Any], strings: list[str]) -> None:
         if (length := max(map(len, strings), default=0)) > self.longest:

@@ -49,6 +49,9 @@ class Similarity(similarity.Similarity, SequenceKernel):
     def _batch(self, X: Any) -> Batch:
         return super()._batch(X if getattr(X, "ndim", 1) > 1 else as_items(X))
 
+    def spelled(self, X: Any) -> Any:
+        return self._objects(X)
+
     def _objects(self, items: Any) -> Any:
         if not isinstance(items, list):
             return items

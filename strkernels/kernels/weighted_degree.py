@@ -4,7 +4,7 @@ A run of r matching letters ends a shared k-mer for every k up to r, so one pass
 degrees. Each lane holds one column's sequence. It costs O(length × shifts / lanes).
 """
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -53,6 +53,21 @@ class WeightedDegree(SequenceKernel):
         super().check()
         check_whole("degree", self.degree, least=1, most=200)
         check_whole("shift", self.shift, least=0, most=1000)
+
+    @property
+    def learns(self) -> bool:
+        return False
+
+    def fit(self, X: Any, y: Any = None, *, n_jobs: int | None = None) -> Self:
+        """Note the length, so that a model can pass over queries of any other."""
+        self.length_ = max(map(len, self.spelled(X)), default=0)
+        return self
+
+    def misfits(self, strings: list[str]) -> list[str]:
+        length = getattr(self, "length_", None)
+        return [
+            "" if length in (None, len(text)) else f"does not have the model's {length} letters" for text in strings
+        ]
 
     def _batch(self, X: Any) -> Batch:
         batch = super()._batch(items := as_items(X))

@@ -33,10 +33,10 @@ def work_dir(folder: str | os.PathLike[str] | None) -> Iterator[None]:
     Examples
     --------
     >>> import tempfile
-    >>> from svm_core import Similarity
+    >>> from svm_core import Linear
     >>> with tempfile.TemporaryDirectory() as folder, work_dir(folder):
-    ...     Similarity(min)([1, 2]).tolist()
-    [[1.0, 1.0], [1.0, 2.0]]
+    ...     Linear()([[1], [2]]).tolist()
+    [[1.0, 2.0], [2.0, 4.0]]
     """
     if folder is not None:
         with _writing(Path(folder)):
@@ -109,7 +109,8 @@ class SavedTiles:
             self._folder.mkdir(exist_ok=True)
             try:
                 with draft.open("wb") as file:
-                    np.savez(file, **{f"{self._key}-{name}": values})
+                    members: dict[str, Any] = {f"{self._key}-{name}": values}
+                    np.savez(file, **members)
                 draft.replace(self._folder / name)
             finally:
                 draft.unlink(missing_ok=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from copy import copy
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -66,8 +65,8 @@ class GramCache:
         """A base kernel's unnormalised matrix."""
         raw = _raw(leaf)
         if (key := _key(raw)) not in self._bases:
-            spills = isinstance(raw, TiledKernel) and not fits_memory(count(self.items), self._room, self._held())
-            compute = partial(TiledKernel.on_disk, raw) if spills else raw  # type: ignore[arg-type]
+            spills = not fits_memory(count(self.items), self._room, self._held())
+            compute = raw.on_disk if spills and isinstance(raw, TiledKernel) else raw
             # The kernel is kept too, so that no other function takes the address that its key may show.
             self._bases[key] = raw, compute(self.items, n_jobs=self.n_jobs, progress=self.progress)
         return self._bases[key][1]

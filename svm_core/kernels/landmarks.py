@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from svm_core.errors import check_whole
+from svm_core.errors import InputError, check_whole
 from svm_core.items import collect, count, take
 from svm_core.kernels.base import Kernel
 from svm_core.kernels.expansions import Expansion, row_blocks
@@ -45,13 +45,16 @@ class Landmarks(Kernel):
         self.seed = seed
 
     def check(self) -> None:
+        if not isinstance(self.kernel, Kernel):
+            raise InputError(f"Landmarks needs a kernel, not {self.kernel!r:.60}: wrap a function in Similarity")
         super().check()
         check_whole("count", self.count, least=1, most=20_000)
         check_whole("seed", self.seed, least=0)
 
     def fit(self, X: Any, y: Any = None, *, n_jobs: int | None = None, progress: Progress | None = None) -> Self:
         self.check()
-        X = collect(X)
+        if count(X := collect(X)) == 0:
+            raise InputError("Landmarks cannot be fitted on no items")
         self.places_ = np.sort(_drawn(count(X), y, np.random.default_rng(self.seed))[: self.count])
         self.items_ = take(X, self.places_)
         values, vectors = np.linalg.eigh(self.kernel.fit(X, y, n_jobs=n_jobs)(self.items_, n_jobs=n_jobs))

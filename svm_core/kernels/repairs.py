@@ -5,6 +5,7 @@ Each is fitted on training items, whose matrix is K = U Λ Uᵀ. Below, k(x) is 
 
 from abc import abstractmethod
 from collections.abc import Hashable
+from copy import copy
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -52,6 +53,8 @@ class _Repair(Kernel):
         leaves: list[Any] = self.leaves()
         if isinstance(cache := getattr(leaves[0], "cache", None), GramCache):
             items, leaves = take(cache.items, items), [lookup.leaf[0] for lookup in leaves]
+        # Items are equal if the kernel reads them alike, as it does a sequence in either case.
+        items = leaves[0].spelled(items) if hasattr(leaves[0], "spelled") else items
         return item_keys(items, ids=any(leaf.takes_ids for leaf in leaves))
 
 
@@ -153,7 +156,7 @@ class Clipped(_FeatureMap):
     """
 
     def fit(self, X: Any, y: Any = None, *, n_jobs: int | None = None) -> Self:
-        items = collect(X)
+        items = copy(collect(X))  # The caller may go on to reuse its array.
         eigenvalues, vectors = eigh(self._training_matrix(items, y, n_jobs), driver="evd")
         kept = eigenvalues > _SMALLEST_EIGENVALUE * np.abs(eigenvalues).max()
         self.items_, self.features_ = items, np.ascontiguousarray(vectors[:, kept] * np.sqrt(eigenvalues[kept]))
@@ -189,7 +192,7 @@ class EmpiricalMap(_FeatureMap):
         super().check()
 
     def fit(self, X: Any, y: Any = None, *, n_jobs: int | None = None) -> Self:
-        items = collect(X)
+        items = copy(collect(X))  # The caller may go on to reuse its array.
         self.items_, self.features_ = items, self._project(self._training_matrix(items, y, n_jobs))
         return self
 

@@ -1,15 +1,12 @@
 """A kernel from any function of two items."""
 
-import inspect
 import time
 import warnings
 from collections.abc import Callable
 from copy import copy
-from pathlib import Path
 from pickle import PicklingError
 from typing import Any, Self
 
-import cloudpickle
 import numpy as np
 
 from svm_core.errors import InputError, check_choice
@@ -25,7 +22,6 @@ from svm_core.kernels.mercer import differ
 from svm_core.kernels.tiled import TiledKernel
 from svm_core.parallel import Progress, run_tasks
 
-_WITNESSES = 4
 _TILE_SECONDS, _TRIAL_SECONDS = 0.1, 0.005
 # Less work than this is done before a process has started.
 _WORTH_PROCESSES = 0.25
@@ -108,16 +104,8 @@ class Similarity(TiledKernel):
         sizes = [max(len(item), 1) if isinstance(item, str) else 1 for item in objects]
         return Batch(Operands(objects, np.array(names, object)), np.array(sizes, float), inverse)
 
-    def _identity(self, batch: Batch) -> Any:
-        """The function, its file and a few of its values. Other files that it reads show only in those."""
-        try:
-            pickled = cloudpickle.dumps(self.function)
-        except (PicklingError, TypeError):
-            return None
-        path = getattr(inspect.getmodule(self.function), "__file__", None)
-        sample = batch.items[np.linspace(0, len(batch.sizes) - 1, _WITNESSES).astype(int)] if len(batch.sizes) else None
-        values = sample and self._caller.tile(sample, sample, False)
-        return pickled, path and Path(path).is_file() and Path(path).read_bytes(), self.symmetrize, values
+    def _identity(self, batch: Batch) -> None:
+        """Nothing shows whether a function or the data that it reads has changed, so its tiles are never kept."""
 
     def _tiling(self) -> Tiling:
         return self._measured

@@ -6,7 +6,9 @@ from sklearn import svm
 from sklearn.model_selection import GridSearchCV
 
 import strkernels as sk
+import svm_core
 from strkernels.classifier.calibration import survival
+from strkernels.classifier.defaults import positive_class
 from svm_core import InputError
 
 
@@ -49,7 +51,7 @@ def test_members_and_fragments_are_assigned_and_outsiders_are_not(five):
 
 def test_a_domain_in_a_long_protein_is_assigned(five):
     model, members, truth, outsiders = five
-    long = [outsiders[i].sequence + r.sequence + outsiders[-i].sequence for i, r in enumerate(members[::3])]
+    long = [3 * outsiders[i].sequence + r.sequence + 3 * outsiders[-i].sequence for i, r in enumerate(members[::3])]
     assert share_right(model.classify(long), truth[::3]) > 0.85
 
 
@@ -162,6 +164,9 @@ def test_a_model_keeps_its_matrix_file(families, tmp_path):
         (["MKV", "WHY"], ["a", "b"], {"C": 0}, "C must be"),
         (["MKV", "WHY"], ["a", "b"], {"background": "c"}, "not among the classes"),
         (["MKV", "WHY"], ["a", "b"], {"kernel": "Mismatch"}, "no training sequence can be used"),
+        (["kinase", "kinase", "globin"], ["MKVLAAGIVG", "MKVLSAGIVG", "HHPYCERTQF"], {}, "swapped"),
+        (["MKV", "WHY", "XXX"], ["a", "b", "c"], {}, "class 'c' has no usable sequence"),
+        (["MKV", "WHY"], ["a", "b"], {"random_state": -1}, "the seed must be"),
         ([], [], {}, "no training sequences"),
     ],
 )
@@ -175,3 +180,61 @@ def test_p_values_are_uniform_and_go_on_past_the_sample():
     sample = np.sort(rng.exponential(size=2000))
     assert kstest(survival(sample, rng.exponential(size=500)), "uniform").pvalue > 0.01
     assert np.log(survival(sample, np.array([15.0]))[0]) == pytest.approx(-15, abs=3)
+
+
+@pytest.mark.parametrize(
+    ("classes", "positive"),
+    [
+        (["AMP", "non-AMP"], "AMP"),
+        (["train_neg", "train_pos"], "train_pos"),
+        (["Control", "x"], "x"),
+        (["Cell_cycle_control", "fn3"], None),
+        (["Non-specific_LTP", "fn3"], None),
+    ],
+)
+def test_a_familys_name_is_not_taken_for_a_negative(classes, positive):
+    assert positive_class(classes, None) == positive
+
+
+def test_repeats_and_short_peptides_get_no_labels(families):
+    model = sk.SequenceClassifier().fit(*split(families, ["SMC_N", "SecY", "fn3"], 8)[:2])
+    assert [row.label for row in model.classify(["Q" * 200, "KE" * 30, "L" * 30])] == [None] * 3
+    model = sk.SequenceClassifier().fit(*split(families, ["NIF3", "RRM_1", "fn3"], 1)[:2])
+    others = split(families, ["SecY", "Cyclin_N"], 1)[2]
+    peptides = [r.sequence[20 : 28 + i % 8] for i, r in enumerate(others)]
+    assert np.mean([row.status == "assigned" for row in model.classify(peptides)]) < 0.1
+
+
+def test_a_family_of_repeats_keeps_its_own_members(families):
+    X, y, _, _ = split(families, ["fn3", "RRM_1"], 15)
+    collagens = ["".join("GP" + letter for letter in x) for x in random_sequences("PPPPAEK", [40] * 20)]
+    model = sk.SequenceClassifier().fit(X + collagens[:15], y + ["collagen"] * 15)
+    assert [row.label for row in model.classify(collagens[15:])] == ["collagen"] * 5
+
+
+def test_unscorable_and_conflicting_training_sequences_are_set_apart(families):
+    X, y, members, _ = split(families, ["fn3", "RRM_1"], 8)
+    plain, padded = (
+        sk.SequenceClassifier("Mismatch").fit(X + extra, y + y[: len(extra)]) for extra in ([], ["", "XXXXXX"])
+    )
+    np.testing.assert_allclose(padded.decision_function(members[:5]), plain.decision_function(members[:5]), atol=1e-3)
+    with pytest.warns(UserWarning, match=f"2 sequences equal one of another class, such as {X[-1].id}"):
+        assert sk.SequenceClassifier().fit([*X, X[-1]], [*y, "fn3"]).validation_.held_out == 15
+
+
+def test_a_kernel_that_learns_never_sees_the_held_out_sequences(families, monkeypatch):
+    (X, y, _, _), sizes, fit = split(families, ["fn3", "RRM_1"], 10), [], svm_core.EmpiricalMap.fit
+    monkeypatch.setattr(
+        svm_core.EmpiricalMap, "fit", lambda self, X, *a, **o: sizes.append(len(X)) or fit(self, X, *a, **o)
+    )
+    assert sk.SequenceClassifier("EmpiricalMap(Spectrum)").fit(X, y).validation_.held_out == 20
+    assert sizes[0] == 20 and sum(20 - size for size in sizes[1:]) == 20
+    assert sk.SequenceClassifier("Landmarks(Spectrum, 8)").fit(X, y).validation_.held_out == 12
+
+
+@pytest.mark.parametrize("letters", ["ACGT", AMINO_ACIDS])
+def test_a_site_of_another_length_is_unscorable(letters):
+    X = random_sequences(letters, [60] * 20)
+    model = sk.SequenceClassifier("WeightedDegree").fit(X, ["a", "b"] * 10)
+    rows = model.classify([X[0], X[0][:30]])
+    assert rows[0].best == "a" and rows[1].note == "does not have the model's 60 letters"

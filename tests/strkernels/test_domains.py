@@ -55,6 +55,7 @@ def test_noise_and_biased_stretches_are_not_domains(model):
         random_sequences(AMINO_ACIDS, [400] * 100 + [20_000])
         + random_sequences("STPGVY", [300] * 10)
         + ["EELKKQL" * 40]
+        + random_sequences(AMINO_ACIDS, [10, 20] * 50)
     )
     assert sum(len(each.domains) for each in sk.scan(model, proteins)) <= 1
 

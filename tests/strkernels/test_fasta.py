@@ -59,6 +59,7 @@ def test_no_record_is_dropped(read):
 
 def test_text_is_kept_as_written(read):
     assert read(">1\nIt is a so-so\nfilm, 2 > 1.\n")[0].sequence == "It is a so-so film, 2 > 1."
+    assert read(">1\n#blessed what a day\n", text=True)[0].sequence == "#blessed what a day"
     assert read(">1\nPerez-Ruiz\n", text=True)[0].sequence == "Perez-Ruiz"
 
 
@@ -69,12 +70,14 @@ def test_text_is_kept_as_written(read):
         (">a one\nMKVL*>b a protein of a rat\nGHWE\n", "line 2: .* joined without a line break"),
         ("@r\nACGT\n+\n>>>>\n", "FASTQ"),
         ("id\tlabel\na\tb\n", "a table"),
+        (">a\tMKVL\n>b\tGHWE\n", "a table"),
+        (CLEAN + "End of file\n", "line 5: 'End of file' looks like a note"),
         (" \n", "is empty"),
         ("MKVLAAGIVG\n", "bare sequences"),
         ("MKVLAAGIVG\n>b\nGHWE\n", "line 1: this sequence has no '>name'"),
         (gzip.compress(CLEAN.encode())[:-9], "cannot read .*input.fasta"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_other_files_are_named_for_what_they_are(read, content, message):
     with pytest.raises(InputError, match=message):

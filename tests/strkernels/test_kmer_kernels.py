@@ -26,7 +26,7 @@ FEATURES = [
 ]
 
 
-@pytest.mark.parametrize(("kernel", "features"), FEATURES, ids=repr)
+@pytest.mark.parametrize(("kernel", "features"), FEATURES, ids=lambda value: type(value).__name__)
 @given(X=dna_lists, both=st.booleans())
 def test_equals_the_product_of_explicit_features(kernel, features, X, both):
     def pair(x, y):
@@ -40,7 +40,9 @@ def test_equals_the_product_of_explicit_features(kernel, features, X, both):
     np.testing.assert_allclose(kernel.diag(X), expected.diagonal(), rtol=1e-14)
 
 
-@pytest.mark.parametrize(("kernel", "features"), [FEATURES[i] for i in (0, 1, 4, 6)], ids=repr)
+@pytest.mark.parametrize(
+    ("kernel", "features"), [FEATURES[i] for i in (0, 1, 4, 6)], ids=lambda value: type(value).__name__
+)
 @given(X=dna_lists, both=st.booleans())
 def test_presence_counts_shared_features_once(kernel, features, X, both):
     def present(x):
@@ -169,3 +171,10 @@ def test_reference_values(data):
     assert sk.Mismatch(normalize=False)(scop[:2])[0].tolist() == [13668, 264]
     sites = sk.read_fasta(data / "encode-tf/EP300.train.fasta")[:2]
     assert sk.GappedKmer(alphabet="dna")(sites)[0, 1] == pytest.approx(0.02670267708824, abs=1e-14)
+
+
+@given(st.lists(st.text("abcdé", max_size=7), min_size=2, max_size=2))
+def test_a_hidden_place_may_hold_a_letter_that_the_other_text_lacks(X):
+    kernel, (x, y) = sk.Wildcard(3, 1, alphabet="text", normalize=False), X
+    expected = naive.dot(naive.wildcard(x, "", 3, 1, 1), naive.wildcard(y, "", 3, 1, 1))
+    assert kernel([x], [y]) == kernel(X)[0, 1] == kernel.expansion([y], np.ones((1, 1)))([x]) == expected

@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import strkernels as sk
 from strkernels import read_labelled
+from strkernels.files.labels import look_up
 from strkernels.files.output import write_table
 from strkernels.files.tables import read_table
 from svm_core.errors import InputError
@@ -143,3 +145,22 @@ def test_a_folder_names_what_it_skips(tmp_path):
         assert read_labelled(tmp_path).labels == ["1.10", "b", "c"]
     with pytest.raises(InputError, match="twice"):
         read_labelled([tmp_path / "b.FA", tmp_path / "b.FA"])
+
+
+NUMBERED = [sk.Record(str(number), str(number), "MKV" + "A" * number) for number in range(4)]
+
+
+def test_row_numbers_are_not_taken_for_ids(tmp_path):
+    (table := tmp_path / "labels.csv").write_text(",id,label\n0,3,b\n1,2,b\n2,1,a\n3,9,a\n")
+    with pytest.warns(UserWarning, match="match no sequence"):
+        assert look_up(table, NUMBERED) == ["", "a", "b", "b"]
+    table.write_text("No.,Seq no,label\n0,3,b\n1,2,b\n2,1,a\n3,0,a\n")
+    with pytest.raises(InputError, match="could both hold the ids"):
+        look_up(table, NUMBERED)
+
+
+@pytest.mark.parametrize("text", ["id,label\n0,Kinase\n1,Kinase, tyr\n2,a\n", "id label\n0 Zinc\n1 Zinc finger\n2 a\n"])
+def test_a_label_is_never_cut_at_its_separator(tmp_path, text):
+    (table := tmp_path / "labels.txt").write_text(text)
+    with pytest.raises(InputError, match="line 3 has more cells"):
+        look_up(table, NUMBERED)

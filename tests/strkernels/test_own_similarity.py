@@ -77,7 +77,7 @@ def test_a_fault_names_the_records():
         svm_core.Shifted(sk.Similarity(letters)) * svm_core.Exponential(distance=lengths),
         svm_core.EmpiricalMap(sk.Similarity(letters), normalize=True),
     ],
-    ids=repr,
+    ids=lambda value: type(value).__name__,
 )
 def test_a_model_needs_its_own_function_again(kernel, tmp_path):
     model, path = sk.SequenceClassifier(kernel).fit(TRAIN, LABELS), tmp_path / "model"

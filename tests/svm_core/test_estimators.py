@@ -35,7 +35,7 @@ def same_fit(ours, theirs, *names):
         TransductiveSVC(RBF(), unlabelled=-99, tol=1e-10),
         VirtualSVC(RBF(), copy, tol=1e-10),
     ],
-    ids=repr,
+    ids=lambda value: type(value).__name__,
 )
 def test_the_estimator_protocol(model):
     results = check_estimator(model, on_fail=None)

@@ -93,16 +93,12 @@ def test_torn_and_foreign_tiles_are_never_used(tiles, tmp_path, monkeypatch):
 
 
 def test_a_changed_function_gets_no_old_tiles(tmp_path):
-    calls = []
-
-    def scaled(factor):
-        return svm_core.Similarity(lambda a, b: factor * min(a, b))
-
+    scores = {}
+    kernel = svm_core.Similarity(lambda a, b: scores.get(a + b, 0))
     with work_dir(tmp_path):
-        for factor in 1, 2, 1:
-            assert scaled(factor)(range(40))[39, 38] == 38 * factor
-            calls.append(len(list(tmp_path.iterdir())))
-    assert calls == [1, 2, 2]
+        assert kernel(range(40))[39, 38] == 0
+        scores[77] = 5
+        assert kernel(range(40))[39, 38] == 5
 
 
 def test_a_full_disk_is_named_and_leaves_no_part(tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
 
+import svm_core
 from svm_core import SVC, Clipped, EmpiricalMap, InputError, Shifted, Similarity, check_mercer
 from svm_core.kernels.cache import GramCache
 
@@ -63,3 +64,11 @@ def test_estimators_fit_them_and_nothing_else_does(repair):
     assert SVC(repair, C=10).fit([0, 1, 2, 10, 11, 12], list("aaabbb")).predict([0.5, 11.5]).tolist() == ["a", "b"]
     with pytest.raises(InputError, match="call its fit first"):
         repair(TRAIN)
+
+
+@pytest.mark.parametrize("repair", [svm_core.Clipped, svm_core.EmpiricalMap])
+def test_a_repair_keeps_its_own_copy_of_the_training_items(repair):
+    points = np.random.default_rng(0).normal(size=(20, 3))
+    kernel = repair(svm_core.RBF()).fit(given := points.copy())
+    expected, given[:] = kernel(points + 1), 0
+    np.testing.assert_array_equal(kernel(points + 1), expected)

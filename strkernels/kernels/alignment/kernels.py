@@ -84,6 +84,10 @@ class AlignmentKernel(SequenceKernel):
     def _tile(self, rows: Packed, columns: Packed, triangular: bool) -> np.ndarray:
         return score_tile(self._tiers(), rows, columns, triangular)
 
+    def paired(self, first: list[str], second: list[str]) -> np.ndarray:
+        """The unnormalised score of each spelled sequence with the one at its place in `second`."""
+        return score_pairs(self._tiers(), self.pack(first), self.pack(second), np.tile(np.arange(len(first)), (2, 1)))
+
     def _selves(self, items: Packed) -> np.ndarray:
         return score_pairs(self._tiers(), items, items, np.tile(np.arange(len(items)), (2, 1)))
 

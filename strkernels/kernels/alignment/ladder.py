@@ -47,7 +47,9 @@ def score_pairs(tiers: Sequence[Tier], rows: Packed, columns: Packed, pairs: np.
             bits, excess = scaling = np.empty((2, len(pending)))
             sweep_pairs(*sides, chosen, (tier.table, tier.constants, tier.growth), scratch, totals, scaling)
             scores[pending] = found = tier.decode(totals) + tier.bit * bits
-            pending = pending[~np.isfinite(found) | ((excess + _MARGIN_BITS) > found / (tier.bit or np.inf))]
+            pending = pending[
+                ~np.isfinite(found) | ((bits > 0) & (np.maximum(excess + _MARGIN_BITS, 0) * tier.bit > found))
+            ]
     return scores
 
 

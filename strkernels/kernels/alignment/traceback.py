@@ -49,6 +49,14 @@ class Aligner:
         score, pairs = _trace(x, y, self._scores, *self._costs)
         return Alignment(score, pairs, self._scores[x[pairs[:, 0]], y[pairs[:, 1]]])
 
+    def place(self, protein: str, domain: str) -> tuple[int, int] | None:
+        """The start and stop of all of `domain` if it lay where it aligns best. They may be past `protein`'s ends."""
+        if len(pairs := self(protein, domain).pairs) == 0:
+            return None
+        # A remote relative aligns only in part.
+        (first, before), (last, end) = pairs[[0, -1]].tolist()
+        return first - before, last + len(domain) - end
+
 
 @compiled
 def _trace(x: np.ndarray, y: np.ndarray, scores: np.ndarray, first: float, extend: float) -> tuple[float, np.ndarray]:

@@ -140,16 +140,19 @@ def _look_up(
 
 
 class OpenAlphabet:
-    """Small codes for an alphabet without a list, such as text's: the letters that `known` happens to hold."""
+    """Small codes for an alphabet without a list, such as text's: the letters that `known` happens to hold.
+
+    All others share one more code. It matches nothing in `known`, but may lie where a mask hides it.
+    """
 
     def __init__(self, known: Packed) -> None:
         self._present = np.unique(known.codes)
-        self.letters = max(len(self._present), 1)
+        self.letters = len(self._present) + 1
 
     def windows(self, sequences: Packed) -> Windows:
         places = np.searchsorted(self._present, sequences.codes)
         found = np.searchsorted(self._present, sequences.codes, side="right") > places
-        codes = np.where(found, places, self.letters).astype(np.uint8 if self.letters < 256 else np.uint32)
+        codes = np.where(found, places, self.letters - 1).astype(np.uint8 if self.letters < 256 else np.uint32)
         return Windows.of(Packed(codes, sequences.starts), self.letters)
 
 
