@@ -22,7 +22,7 @@ from strkernels.classifier.fitting import (
     training_items,
     usable_weights,
 )
-from strkernels.classifier.long_queries import plain_domains
+from strkernels.classifier.long_queries import by_plain_domains
 from strkernels.classifier.machine import SequenceMachine
 from strkernels.classifier.screening import takes_ids
 from strkernels.classifier.selection import choices, choose_by_bound, choose_kernels
@@ -275,8 +275,7 @@ class SequenceClassifier(ClassifierMixin, SequenceMachine):
                 continue
             found = self._compared(queries)
             if families and not whole and not takes_ids(self.kernel_):
-                places, domains = plain_domains(self.kernel_, self.training_, queries, found)
-                found = found.bettered(places, self._compared(domains)) if domains else found
+                found = by_plain_domains(self.kernel_, self.training_, queries, found, self._compared)
             yield found
 
     def _compared(self, queries: list[str]) -> Evidence:

@@ -36,10 +36,12 @@ class Evidence:
         """The SVM ranks remote relatives best, and the best hit ranks close ones; their sum beats each."""
         return self.svm if self.hits is None else self.svm + HIT_WEIGHT * self.hits.significance
 
-    def bettered(self, places: np.ndarray, other: "Evidence") -> "Evidence":
-        """This evidence, changed in place to that of `other` for the queries at `places` that score higher by it."""
+    def bettered(self, places: np.ndarray, other: "Evidence", allowed: np.ndarray) -> "Evidence":
+        """This evidence, changed in place to that of `other` for the queries at `places` that are `allowed` and
+        score higher by it.
+        """
         assert self.hits is not None and other.hits is not None
-        better = other.scores.max(axis=1) > self.scores[places].max(axis=1)
+        better = allowed & (other.scores.max(axis=1) > self.scores[places].max(axis=1))
         for own, new in (self, other), (self.hits, other.hits):
             for name, values in vars(own).items():
                 if isinstance(values, np.ndarray):
