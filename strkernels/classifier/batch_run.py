@@ -54,7 +54,7 @@ def classify_files(
         check_number("fdr", fdr, most=1)
     files, tally, top = sequence_files(inputs), Tally(), min(top, len(model.classes_))
     batches: Iterable[Batch] = (
-        (batch, model.classify(batch, outsider_rate=outsider_rate, top=top, nearest=nearest))
+        (batch, model.classify(batch, outsider_rate=outsider_rate, top=top if top > 1 else 0, nearest=nearest))
         for batch in _read(model, files, output, nearest, progress)
     )
     limits = _usual_lengths(model)

@@ -295,11 +295,13 @@ class SequenceClassifier(ClassifierMixin, SequenceMachine):
         probabilities, p_values, confusions = self.calibration_.judge(evidence.features(best))
         rarities = p_values.tolist() if self.calibration_.outsiders else [None] * len(best)
         closest = [None] * len(best) if evidence.nearest is None else take(ids, evidence.nearest)
-        order = np.argsort(-scores, axis=1, kind="stable")[:, :top]
-        rankings = zip(order.tolist(), np.take_along_axis(scores, order, axis=1).tolist(), strict=True)
+        rankings: list[tuple[Any, ...]] = [()] * len(best)
+        if top:
+            order = np.argsort(-scores, axis=1, kind="stable")[:, :top]
+            pairs = zip(self.classes_[order].tolist(), np.take_along_axis(scores, order, axis=1).tolist(), strict=True)
+            rankings = [tuple(zip(*pair, strict=True)) for pair in pairs]
         columns = scores.max(axis=1).tolist(), probabilities.tolist(), closest, rarities, confusions.tolist()
-        for name, accepted, (places, values), *figures in zip(
+        for name, accepted, ranking, *figures in zip(
             take(names, best), (p_values <= outsider_rate).tolist(), rankings, *columns, strict=True
         ):
-            ranking = tuple(zip(map(names.__getitem__, places), values, strict=True)) if top else ()
             yield *((name, "assigned") if accepted else (None, "unassigned")), name, *figures, ranking

@@ -24,7 +24,9 @@ def named_for(kernel: Kernel, strings: list[str], ids: list[str]) -> list[str]:
 def screen(kernel: Kernel, alphabet: Alphabet, items: list[Any]) -> tuple[list[str], list[str]]:
     """Each sequence as the alphabet spells it, and why it is unscorable, or an empty note if it is not."""
     strings, scorable = named_for(kernel, alphabet.spell(items), as_ids(items)), np.zeros(len(items), bool)
-    notes = [wrong_alphabet(text, alphabet) if text else "is empty" for text in strings]
+    notes = [
+        note if text else "is empty" for text, note in zip(strings, wrong_alphabet(strings, alphabet), strict=True)
+    ]
     for leaf in kernel.leaves():
         if isinstance(leaf, SequenceKernel):
             leaf.check_lengths(items, strings)

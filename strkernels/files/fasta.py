@@ -17,8 +17,9 @@ from svm_core.errors import InputError
 LONGEST_RECORD = 50_000_000
 _MOST_TITLE_LINES = 20
 _SNIFFED_RECORDS, _SNIFFED_LETTERS = 100, 100_000
-_POSITION = re.compile(r"^\d+\s+(?=[A-Za-z])|(?<=[A-Za-z*])\s+\d+$", re.MULTILINE)
-_COMMENT = re.compile(r"^[;#].*", re.MULTILINE)
+_POSITION = re.compile(r"^[ \t]*\d+\s+(?=[A-Za-z])|(?<=[A-Za-z*])\s+\d+[ \t]*$", re.MULTILINE)
+_CHUNK, _BOUNDARY, _TRAILING = 1 << 18, re.compile(r"\n[ \t\ufeff]*>"), " \t\n\x1a"
+_COMMENT = re.compile(r"^[ \t]*[;#].*", re.MULTILINE)
 _WORDS = re.compile(r"^[A-Z][a-z]+( [a-z0-9]+)+\.?$", re.MULTILINE)
 _LOOKALIKES = {
     r"@": "FASTQ; convert it to FASTA",
@@ -52,7 +53,7 @@ def stream_fasta(source: Source, *, text: bool | None = None) -> Iterator[Record
     """`read_fasta`, a record at a time."""
     name = source_name(source)
     with open_text(source) as stream:
-        entries = _entries(_numbered_lines(stream), name)
+        entries = _entries(stream, name)
         first, letters = [], 0
         for entry in islice(entries, _SNIFFED_RECORDS):
             first.append(entry)
@@ -65,7 +66,9 @@ def stream_fasta(source: Source, *, text: bool | None = None) -> Iterator[Record
         longest_lines = (max(_COMMENT.sub("", body).split(">")[0].split("\n"), key=len) for _, _, body in first)
         prose = is_prose(list(longest_lines)) if text is None else text
         for number, header, body in chain(first, entries):
-            sequence = body.replace("\n", " ") if prose else _as_residues(body, name, number)
+            sequence = (
+                " ".join(filter(None, map(str.strip, body.split("\n")))) if prose else _as_residues(body, name, number)
+            )
             yield Record(header.split(None, 1)[0] if header else "", header, sequence, f"{name}, line {number}")
 
 
@@ -76,26 +79,29 @@ def count_records(path: Source) -> int:
     return sum(counts) if len(counts) < 1000 else 0
 
 
-def _numbered_lines(stream: IO[str]) -> Iterator[tuple[int, str]]:
+def _entries(stream: IO[str], name: str) -> Iterator[tuple[int, str, str]]:
+    """The line number, header and body of each record. Cutting whole chunks is five times as quick as lines."""
     # The bound on a line's length keeps a file without line ends from filling memory.
     lines = iter(lambda: stream.readline(LONGEST_RECORD + 1), "")
-    return ((number, line.lstrip("\ufeff").strip()) for number, line in enumerate(lines, 1))
+    number, header = _first_header(((n, line.lstrip("\ufeff").strip()) for n, line in enumerate(lines, 1)), name)
+    pending = header + "\n"
+    while True:
+        # Chunks grow with a long record, so that it is searched a few times only.
+        chunk = stream.read(max(_CHUNK, len(pending)))
+        *complete, pending = _BOUNDARY.split(pending + chunk)
+        for entry in complete if chunk else [*complete, pending]:
+            header, _, body = entry.partition("\n")
+            _check_size(body, name, number)
+            yield number, header.strip(), body.rstrip(_TRAILING)
+            number += entry.count("\n") + 1
+        if not chunk:
+            return
+        _check_size(pending, name, number)
 
 
-def _entries(lines: Iterable[tuple[int, str]], name: str) -> Iterator[tuple[int, str, str]]:
-    """The line number, header and body of each record."""
-    start, header = _first_header(lines, name)
-    body: list[str] = []
-    letters = 0
-    for number, line in lines:
-        if line[:1] == ">":
-            yield start, header, "\n".join(body).rstrip()
-            start, header, body, letters = number, line[1:].strip(), [], 0
-            continue
-        body.append(line.rstrip("\x1a"))
-        if (letters := letters + len(line) + (not line)) > LONGEST_RECORD:
-            raise InputError(f"{name}, line {start}: this record has over {LONGEST_RECORD:,} letters; split it")
-    yield start, header, "\n".join(body).rstrip()
+def _check_size(text: str, name: str, number: int) -> None:
+    if len(text) > LONGEST_RECORD and max(len(text) - text.count("\n"), len(text) // 2) > LONGEST_RECORD:
+        raise InputError(f"{name}, line {number}: this record has over {LONGEST_RECORD:,} letters; split it")
 
 
 def _first_header(lines: Iterable[tuple[int, str]], name: str) -> tuple[int, str]:
@@ -123,8 +129,8 @@ def _first_header(lines: Iterable[tuple[int, str]], name: str) -> tuple[int, str
 
 
 def _as_residues(body: str, name: str, start: int) -> str:
-    if (joined := body.replace("\n", "")).isalpha():
-        return joined.upper()
+    if (joined := body.replace("\n", "").encode()).isalpha():  # Bytes are checked several times as quickly.
+        return joined.upper().decode()
     # A comment leaves an empty line, to keep the count. In a text it is part of the text.
     if ">" in (body := _COMMENT.sub("", body)):
         number = start + 1 + body.count("\n", 0, body.index(">"))

@@ -46,9 +46,9 @@ class Alphabet:
         if self not in (PROTEIN, DNA):
             filler = str.maketrans("", "", "".join(set(_GAPS + _SPACES) - set(self.letters)))
             return [text.upper().translate(filler) for text in strings]
-        if not _is_plain("".join(strings)):
+        if not _is_plain(joined := "".join(strings)):
             strings = [_checked(residues(text), items[place], place) for place, text in enumerate(strings)]
-        return [text.replace("U", "T") for text in strings] if self == DNA else strings
+        return [text.replace("U", "T") for text in strings] if self == DNA and "U" in joined.upper() else strings
 
 
 PROTEIN = Alphabet("protein", AMINO_ACIDS)
@@ -113,10 +113,18 @@ def detect_alphabet(items: list[Any]) -> Alphabet:
     return DNA if is_nucleotides([residues(text) for text in _spread(strings)], least=20) else PROTEIN
 
 
-def wrong_alphabet(text: str, alphabet: Alphabet) -> str:
-    """Why a sequence, spelled by `alphabet`, plainly belongs to another; empty if it does not."""
-    if alphabet == PROTEIN and is_nucleotides([text], least=20):
-        return "looks like nucleotides, and the model is for proteins"
-    if alphabet == DNA and 4 * len(text.encode().translate(None, b"ACGTN")) > len(text) >= 8:
-        return "looks like a protein, and the model is for nucleotides"
-    return ""
+def wrong_alphabet(strings: list[str], alphabet: Alphabet) -> list[str]:
+    """Why each sequence, spelled by `alphabet`, plainly belongs to another; empty where it does not."""
+    if alphabet == PROTEIN:
+        note = "looks like nucleotides, and the model is for proteins"
+        return [
+            note if _strangers(text) < len(text) / 4 and is_nucleotides([text], least=20) else "" for text in strings
+        ]
+    if alphabet == DNA and _strangers("".join(strings)):
+        note = "looks like a protein, and the model is for nucleotides"
+        return [note if 4 * _strangers(text) > len(text) >= 8 else "" for text in strings]
+    return [""] * len(strings)
+
+
+def _strangers(text: str) -> int:
+    return len(text.encode().translate(None, b"ACGTUN"))

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassifierMixin
 
+from svm_core.compiled.jit import compiled
 from svm_core.errors import check_choice, check_whole
 from svm_core.estimators.base import KernelEstimator, best_classes, encode_classes
 from svm_core.items import count
@@ -20,6 +21,24 @@ def best_by_class(closeness: np.ndarray, classes: np.ndarray, class_count: int) 
     best = np.full((len(closeness), class_count), -np.inf)
     best[:, present] = np.maximum.reduceat(closeness[:, order], starts, axis=1)
     return best
+
+
+@compiled
+def _nearest(block: np.ndarray, offsets: np.ndarray, count: int) -> np.ndarray:
+    """The columns of each row's greatest entries, less `offsets`. Of equal ones the earlier comes first."""
+    places, values = np.zeros((len(block), count), np.intp), np.empty(count)
+    for i in range(len(block)):
+        values[:], bar = -np.inf, -np.inf
+        for j in range(len(offsets)):
+            value = block[i, j] - offsets[j]
+            if value > bar:
+                at = count - 1
+                while at > 0 and values[at - 1] < value:
+                    values[at], places[i, at] = values[at - 1], places[i, at - 1]
+                    at -= 1
+                values[at], places[i, at] = value, j
+                bar = values[-1]
+    return places
 
 
 class KNeighborsClassifier(ClassifierMixin, KernelEstimator):
@@ -68,24 +87,21 @@ class KNeighborsClassifier(ClassifierMixin, KernelEstimator):
     def _blocks(self, X: Any) -> Iterator[np.ndarray]:
         X = self._query_input(X)
         compare = np.asarray if self._precomputed else self.kernel_.against(self._training, n_jobs=self.n_jobs)
-        for rows in row_blocks(count(X), len(self._numbers)):
-            yield compare(X[rows]) - self._offsets
+        # Blocks far below the usual size stay in cache between being filled and being read.
+        return (compare(X[rows]) for rows in row_blocks(count(X), 8 * min(len(self._numbers), 1 << 14)))
 
     def closeness(self, X: Any) -> np.ndarray:
         """For each class, the value of its nearest member: K(x, y), less K(y, y) / 2 when ranking by distance.
 
         The positive class's column, on unnormalised alignment scores, is nearest-neighbour Smith-Waterman.
         """
-        return np.concatenate([best_by_class(block, self._numbers, len(self.classes_)) for block in self._blocks(X)])
+        return np.concatenate(
+            [best_by_class(block - self._offsets, self._numbers, len(self.classes_)) for block in self._blocks(X)]
+        )
 
     def neighbors(self, X: Any) -> np.ndarray:
         """The places of each item's nearest training samples, the closest first."""
-        return np.concatenate([self._nearest(block) for block in self._blocks(X)])
-
-    def _nearest(self, block: np.ndarray) -> np.ndarray:
-        places = np.sort(np.argpartition(-block, self.n_neighbors - 1, axis=1)[:, : self.n_neighbors], axis=1)
-        order = np.argsort(-np.take_along_axis(block, places, axis=1), axis=1, kind="stable")
-        return np.take_along_axis(places, order, axis=1)
+        return np.concatenate([_nearest(block, self._offsets, self.n_neighbors) for block in self._blocks(X)])
 
     def decision_function(self, X: Any) -> np.ndarray:
         """For one neighbour, `closeness`; for more, the votes. With two classes, the second's less the first's."""

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import strkernels as sk
 from strkernels.demo import demo_folder
+from strkernels.files import fasta
 from svm_core import InputError
 
 CLEAN = ">a one\nMKVLAAGIVGLNDW\n>b\nGHWE\n"
@@ -102,3 +103,10 @@ def test_any_bytes_give_records_or_a_clear_error(read, pieces):
         assert "input.fasta" in str(error)
     else:
         assert records and all("\n" not in record.sequence for record in records)
+
+
+@pytest.mark.parametrize("chunk", [1, 2, 3, 7])
+def test_records_and_their_lines_survive_any_cut_into_chunks(read, monkeypatch, chunk):
+    monkeypatch.setattr(fasta, "_CHUNK", chunk)
+    records = read("\n>empty\n" + CLEAN.replace(">b", "\n  >b"))
+    assert records[1:] == EXPECTED and [record.origin.split()[-1] for record in records] == ["2", "3", "6"]

@@ -40,7 +40,7 @@ _LONGEST_COLUMN = 20_000
 
 def can_slide(features: Features) -> bool:
     weights = features.by_distance
-    usable = weights is not None and all(isinstance(weight, int) and weight < 2**24 for weight in weights)
+    usable = weights is not None and all(isinstance(weight, int) and weight < 2**16 for weight in weights)
     return usable and features.letters == 4 and features.longest_span < 16
 
 
@@ -50,8 +50,8 @@ def seconds_to_slide(features: Features, rows: Packed, columns: Packed, triangul
     if lengths[0] > _LONGEST_COLUMN:
         return np.inf
     heavy = sum(comb(span, d) * 3**d / 4**span for d, weight in enumerate(features.by_distance or []) if weight > 100)
-    vectors = (lengths[::lanes].sum() * (1 + features.both_strands) + _PASS) * (1 + 4000 * heavy)
-    return 4e-10 * vectors * (len(rows.codes) + 20 * len(rows) - triangular * len(columns.codes) / 2 + 100)
+    vectors = (lengths[::lanes].sum() * (1 + features.both_strands) + _PASS) * (1 + 300 * heavy)
+    return 4.4e-10 * vectors * (len(rows.codes) + 20 * len(rows) - triangular * len(columns.codes) / 2 + 100)
 
 
 def slide_tile(features: Features, rows: Packed, columns: Packed, triangular: bool) -> np.ndarray:
@@ -61,7 +61,7 @@ def slide_tile(features: Features, rows: Packed, columns: Packed, triangular: bo
     steps, bands = _row_steps(rows.codes, rows.starts, span)
     profile = aligned((int(columns.lengths.max()) + _PASS) * _PROFILE_LETTERS * lanes, np.uint8)
     sides = (steps, bands), (_column_steps(columns.codes, columns.starts, span), columns.starts)
-    _sweep(*sides, span, triangular, (_changes(), weights), (profile, aligned((_BAND + _PASS) * lanes, np.uint8)), tile)
+    _sweep(*sides, span, triangular, (_changes(), weights), (profile, aligned(_BAND * lanes, np.uint8)), tile)
     return tile
 
 
@@ -140,6 +140,20 @@ def _weigh(table: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
 
 
 @compiled
+def _add_exactly(
+    matches: np.ndarray, digits: np.ndarray, lows: np.ndarray, highs: np.ndarray, halves: np.ndarray
+) -> None:
+    """Rows wait for this until their pass is over, since the sweep has no registers to spare."""
+    lanes, zero = width(digits), splat(np.uint16(0))
+    low = high = zero, zero
+    for at in range(0, len(matches), lanes):
+        low = add_widening(low, look_up(load(digits, lanes), load(matches, at)))
+        high = add_widening(high, look_up(load(digits, 2 * lanes), load(matches, at)))
+    add_widened(lows, low, halves)
+    add_widened(highs, high, halves)
+
+
+@compiled
 def _sweep(
     rows: tuple[np.ndarray, np.ndarray],
     columns: tuple[np.ndarray, np.ndarray],
@@ -150,11 +164,16 @@ def _sweep(
     tile: np.ndarray,
 ) -> None:
     (steps, bands), (changes, weights), (profile, state) = rows, tables, scratch
-    lanes, spill = width(profile), state[_BAND * width(profile) :]
-    spans, totals, halves = np.zeros((3, lanes), np.intp), np.zeros(lanes, np.int64), np.zeros(lanes, np.uint16)
+    lanes, zero, void, wide_zero = width(profile), splat(np.uint8(0)), splat(np.uint8(_VOID)), splat(np.uint16(0))
+    spill = np.empty(_BAND * _PASS * lanes, np.uint8)
+    spans, halves = np.zeros((3, lanes), np.intp), np.zeros(lanes, np.uint16)
+    totals, high_totals = np.zeros(lanes, np.int64), np.zeros(lanes, np.int64)
+    # Most rows are summed in bytes, by weights capped at 255. One that fills a byte is redone by their two digits.
+    digits = np.empty((3, lanes), np.uint8)
     for lane in range(lanes):
-        state[lane] = min(weights[lane % 16], 255)
-    table, zero, void, wide_zero = load(state, 0), splat(np.uint8(0)), splat(np.uint8(_VOID)), splat(np.uint16(0))
+        whole = weights[lane % 16]
+        digits[0, lane], digits[1, lane], digits[2, lane] = min(whole, 255), whole & 255, whole >> 8
+    table = load(digits, 0)
     for right in range(tile.shape[1], 0, -lanes):
         left = max(right - lanes, 0)
         for lane in range(lanes):
@@ -169,7 +188,7 @@ def _sweep(
             for i in range(len(own)):
                 store(state, i * lanes, void)
             for p in range(passes):
-                base, sums = p * _PROFILE_LETTERS, (wide_zero, wide_zero)
+                base, sums, spilled = p * _PROFILE_LETTERS, (wide_zero, wide_zero), 0
                 above = _advance(
                     (zero, zero, zero, zero, zero, zero, zero, zero), profile, (base + _BEFORE) * _PASS * lanes
                 )
@@ -186,13 +205,16 @@ def _sweep(
                         sums = add_widening(sums, weight)
                         continue
                     for place, vector in enumerate(h):
-                        store(spill, place * lanes, vector)
-                    for at in range(_PASS * lanes):
-                        totals[at % lanes] += weights[spill[at] & 15] * (spill[at] < 16)
+                        store(spill, (spilled + place) * lanes, vector)
+                    spilled += _PASS
+                for at in range(0, spilled, _BAND):
+                    _add_exactly(
+                        spill[at * lanes : min(at + _BAND, spilled) * lanes], digits, totals, high_totals, halves
+                    )
                 add_widened(totals, sums, halves)
             for lane in range(right - left):
-                tile[row, left + lane] += totals[lane]
-            totals[:] = 0
+                tile[row, left + lane] += totals[lane] + 256 * high_totals[lane]
+            totals[:] = high_totals[:] = 0
 
 
 @compiled

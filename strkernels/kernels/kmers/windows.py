@@ -69,8 +69,7 @@ class Vocabulary:
             if part:
                 keys += numbers * np.uint64(windows.letters**count)
             if learning:
-                slots = np.full(1 << (2 * len(keys) + 1).bit_length(), _EMPTY)
-                self._tables.append((slots, np.empty_like(keys), 0))
+                self._tables.append((*_empty_table(keys), 0))
             slots, known, size = self._tables[part]
             numbers, size = _look_up(slots, known, size, keys, windows.runs >= self.span, learning)
             self._tables[part] = slots, known, size
@@ -118,6 +117,11 @@ def _digits(
     return keys
 
 
+def _empty_table(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Slots, and room for the keys, of a hash table that could hold all of `keys` and stay under half full."""
+    return np.full(1 << (2 * len(keys) + 1).bit_length(), _EMPTY), np.empty_like(keys)
+
+
 @compiled
 def _look_up(
     slots: np.ndarray, known: np.ndarray, size: int, keys: np.ndarray, valid: np.ndarray, learning: bool
@@ -146,14 +150,15 @@ class OpenAlphabet:
     """
 
     def __init__(self, known: Packed) -> None:
-        self._present = np.unique(known.codes)
-        self.letters = len(self._present) + 1
+        self._table = _empty_table(known.codes)
+        self._size = _look_up(*self._table, 0, known.codes, np.ones(len(known.codes), bool), True)[1]
+        self.letters = self._size + 1
 
     def windows(self, sequences: Packed) -> Windows:
-        places = np.searchsorted(self._present, sequences.codes)
-        found = np.searchsorted(self._present, sequences.codes, side="right") > places
-        codes = np.where(found, places, self.letters - 1).astype(np.uint8 if self.letters < 256 else np.uint32)
-        return Windows.of(Packed(codes, sequences.starts), self.letters)
+        codes = _look_up(*self._table, self._size, sequences.codes, np.ones(len(sequences.codes), bool), False)[0]
+        return Windows.of(
+            Packed(codes.astype(np.uint8) if self.letters < 256 else codes, sequences.starts), self.letters
+        )
 
 
 def window_reader(known: Packed, letters: int) -> Callable[[Packed], Windows]:
