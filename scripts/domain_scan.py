@@ -14,8 +14,8 @@ from protein_tasks import Task, digital, unseen_families
 
 import strkernels as sk
 
-# The scanner was designed on the splits of seed 0.
-SEED = int(os.environ.get("SEED", 1))
+# The scanner was designed on the splits of seeds 0 and 1.
+SEED = int(os.environ.get("SEED", 2))
 # SCOP folds that hold a demo family or its relatives.
 DEMO_FOLDS = ("a.74", "b.1", "b.49", "c.1", "c.37", "c.82", "c.135", "d.58", "d.144", "f.35", "f.41")
 

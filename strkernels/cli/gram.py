@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from strkernels.cli.costs import announce
 from strkernels.cli.options import Input, OptionalOutput, Resources, is_text
 from strkernels.cli.terminal import note
 
@@ -45,6 +46,7 @@ def gram(
     from strkernels.sequences.records import as_ids
     from svm_core.errors import InputError
     from svm_core.kernels.mercer import check_mercer
+    from svm_core.memory import budget, readable
 
     refuse_overwriting(output, [rows, columns])
     check_writable(output)
@@ -57,7 +59,11 @@ def gram(
     chosen, letters = choose_kernel(kernel, second, alphabet)
     refuse_overwriting(output, kernel_files(chosen))
     note(f"Alphabet: {letters.name}. Kernel: {chosen!r}.")
+    if resources.memory and (needed := 8 * len(first) * len(second)) > budget(resources.memory):
+        raise InputError(f"this matrix needs {readable(needed)}: raise --memory, or give the rows in parts")
     with resources.in_use() as progress:
+        if columns is None:
+            announce([chosen], first, letters.name, resources)
         # Against a copy, no triangle is mirrored.
         against = list(second) if check else second
         matrix = chosen.fit(second, n_jobs=resources.jobs)(first, against, n_jobs=resources.jobs, progress=progress)

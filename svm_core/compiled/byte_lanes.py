@@ -46,12 +46,12 @@ look_up = binary(_native_look_up)
 
 
 @intrinsic
-def any_full(typing: Any, vector: Lanes) -> Any:
-    """Whether any lane is 255."""
+def any_high(typing: Any, vector: Lanes) -> Any:
+    """Whether any lane is 128 or more."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        full = builder.icmp_unsigned("==", args[0], args[0].type([255] * vector.count))
-        bits = builder.bitcast(full, ir.IntType(vector.count))
+        high = builder.icmp_signed("<", args[0], args[0].type(None))
+        bits = builder.bitcast(high, ir.IntType(vector.count))
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
     return types.boolean(vector), emit

@@ -27,12 +27,15 @@ class Tiling:
         Which input of a rectangular matrix goes to the columns. Only symmetric kernels may choose by count.
     prefer : {"threads", "processes"}
         Threads suit code that frees the GIL.
+    square : bool
+        Whether a tile costs so much for each of its columns that few rows would not repay it.
     """
 
     work: float
     width: int
     columns: Literal["second", "more", "fewer"] = "second"
     prefer: Literal["threads", "processes"] = "threads"
+    square: bool = False
 
     def transposes(self, rows: int, columns: int) -> bool:
         return {"second": False, "more": rows > columns, "fewer": rows < columns}[self.columns]
@@ -60,13 +63,15 @@ def plan_tiles(row_sizes: np.ndarray, column_sizes: np.ndarray | None, tiling: T
         share = row_ends[-1] * column_ends[-1] / (1 + symmetric) / (workers * _TILES_PER_WORKER)
         work = float(np.clip(share, work / 32, work))
     entries = int(np.clip(rows * columns // (7 * workers), _FEWEST_ENTRIES, _MOST_ENTRIES))
-    longest_row = max(row_sizes.max(), 1)
+    widest = 8 * tiling.work / max(row_sizes.max(), 1)
+    if tiling.square:
+        widest = min(widest, max(tiling.work**0.5, tiling.work / row_ends[-1]))
     tiles, left = [], 0
     while left < columns:
         top = left if symmetric else 0
         whole_columns = _reach(column_ends, left, work / (row_ends[-1] - row_ends[top]), entries // (rows - top))
         count = min(max(whole_columns // tiling.width, 1) * tiling.width, _MOST_COLUMNS)
-        right = left + _reach(column_ends, left, 8 * tiling.work / longest_row, count)
+        right = left + _reach(column_ends, left, widest, count)
         breadth = column_ends[right] - column_ends[left]
         for start, stop in _cut(row_ends, top, work / breadth, entries // (right - left)):
             # A later piece of a square on the diagonal is filled whole, and the store keeps its lower part.

@@ -103,6 +103,7 @@ def test_gram_writes_the_librarys_matrix(command, folder, tmp_path):
         ("train families -o out --label-pattern GN=(.+)", "finds no label"),
         ("train families -o missing/out", "cannot write"),
         ("train families -o families/NA.fasta", "also an input"),
+        ("gram queries.fa -o out --memory 100", "needs 392 B"),
         ("classify model queries.fa absent.fa -o out", "absent.fa"),
         ("classify queries.fa model -o out", "not a strkernels model"),
         ("classify model model -o out", "not FASTA"),

@@ -83,7 +83,7 @@ class KmerKernel(SequenceKernel):
     def _tiling(self) -> Tiling:
         features = self.features()
         work = 3e12 / len(features.masks)
-        return Tiling(max(work, 2e10 * can_slide(features)), width=512, columns="fewer")
+        return Tiling(max(work, 3e10 * can_slide(features)), width=512, columns="fewer", square=True)
 
     def _tile(self, rows: Packed, columns: Packed, triangular: bool) -> np.ndarray:
         features = self.features()

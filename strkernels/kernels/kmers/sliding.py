@@ -15,7 +15,7 @@ from strkernels.kernels.kmers.features import Features
 from strkernels.kernels.kmers.windows import Windows
 from strkernels.kernels.profile import build_profile
 from strkernels.sequences.packed import Packed
-from svm_core.compiled.byte_lanes import add_widened, add_widening, any_full, look_up
+from svm_core.compiled.byte_lanes import add_widened, add_widening, any_high, look_up
 from svm_core.compiled.jit import compiled, inlined
 from svm_core.compiled.lanes import (
     add,
@@ -45,7 +45,7 @@ def can_slide(features: Features) -> bool:
 
 
 def seconds_to_slide(features: Features, rows: Packed, columns: Packed, triangular: bool) -> float:
-    """A rough estimate for `slide_tile`. Weights that fill a byte take a slow path, so they must be rare."""
+    """A rough estimate for `slide_tile`. Weights near 128 take a slow path, so they must be rare."""
     span, lanes, lengths = features.longest_span, lane_count(np.uint8), columns.lengths[::-1]
     if lengths[0] > _LONGEST_COLUMN:
         return np.inf
@@ -168,7 +168,7 @@ def _sweep(
     spill = np.empty(_BAND * _PASS * lanes, np.uint8)
     spans, halves = np.zeros((3, lanes), np.intp), np.zeros(lanes, np.uint16)
     totals, high_totals = np.zeros(lanes, np.int64), np.zeros(lanes, np.int64)
-    # Most rows are summed in bytes, by weights capped at 255. One that fills a byte is redone by their two digits.
+    # Most rows are summed in bytes, by weights capped at 255. One that reaches 128 is redone by their two digits.
     digits = np.empty((3, lanes), np.uint8)
     for lane in range(lanes):
         whole = weights[lane % 16]
@@ -201,7 +201,7 @@ def _sweep(
                     weight = add_saturating(
                         _weigh(table, h[0], h[1], h[2], h[3]), _weigh(table, h[4], h[5], h[6], h[7])
                     )
-                    if not any_full(weight):
+                    if not any_high(weight):
                         sums = add_widening(sums, weight)
                         continue
                     for place, vector in enumerate(h):
