@@ -1,6 +1,6 @@
 """Time and peak memory of the command on large inputs, on all cores.
 
-Usage: python scripts/scale.py [dna] [scop40] [streaming] [dask] [landmarks]
+Usage: python scripts/scale.py [dna] [dna_peer] [scop40] [streaming] [dask] [landmarks]
 """
 
 from timing import compare, data, row, run, sequences, timed  # isort: skip
@@ -53,6 +53,20 @@ def dna():
         report("Train on 40,000 × 100 bases, `--memory 2GB`", *command("train", fasta, *options))
 
 
+def dna_peer():
+    """A quarter of the size, since the peer's time grows with the square and it keeps its whole matrix in memory."""
+    import gkmsvm
+
+    with tempfile.TemporaryDirectory() as folder:
+        write_sites(fasta := Path(folder, "sites.fasta"), 10_000)
+        ours = command("train", fasta, "--label-pattern", "(.+)", "--memory", "2GB", "-o", Path(folder, "model"))[0]
+        classes = [[r.sequence for r in sk.read_fasta(fasta) if r.id == label] for label in "10"]
+    options = {"kernel_type": "direct", "l": 11, "k": 7, "d": 3, "C": 10, "allow_other_bases": True}
+    gkmsvm.train_gkmsvm(classes[0][:50], classes[1][:50], **options)
+    peer = timed(gkmsvm.train_gkmsvm, *classes, repeats=1, **options)[0]
+    compare("Train on 10,000 × 100 bases, `--memory 2GB`", ours, "gkmsvm-lite", peer)
+
+
 def scop40():
     with tempfile.TemporaryDirectory() as folder:
         options = "--label-pattern", r"/(\w\.\d+\.\d+)", "-o", Path(folder, "model")
@@ -101,4 +115,4 @@ def landmarks():
 
 
 if __name__ == "__main__":
-    run([dna, scop40, streaming, dask, landmarks])
+    run([dna, dna_peer, scop40, streaming, dask, landmarks])

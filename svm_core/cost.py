@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from joblib import parallel_config
 
+from svm_core.gram.disk import disk_needed
 from svm_core.gram.resuming import work_dir
 from svm_core.items import collect, count, take
 from svm_core.kernels.base import Kernel
@@ -35,7 +36,7 @@ def estimate(kernel: Kernel, X: Any, *, n_jobs: int | None = None, memory: Memor
         if fits_memory(size, room, held):
             held += 8 * size**2
         elif isinstance(leaf, TiledKernel):
-            disk += np.dtype(leaf.disk_dtype).itemsize * size**2
+            disk += disk_needed(size, leaf.disk_dtype)
     seconds = _seconds(kernel, items) / worker_count(n_jobs)
     return Estimate(seconds, in_use() + min(held + 8 * size**2, room), 0 if kernel.samples_parts else disk)
 

@@ -4,7 +4,7 @@ import pickle
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, partial
 from typing import Any, Literal, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs
@@ -77,7 +77,13 @@ def run_tasks(
     calls = [delayed(_numbered)(number, function, task) for number, task in enumerate(tasks)]
     hints = {"require": "sharedmem"} if prefer == "shared memory" else {"prefer": prefer}
     if get_active_backend(**hints)[0].supports_return_generator:
-        yield from Parallel(workers, batch_size=1, return_as="generator_unordered", **hints)(calls)
+        results = Parallel(workers, batch_size=1, return_as="generator_unordered", **hints)(calls)
+        try:
+            yield from iter(partial(next, results, None), None)
+        finally:
+            # Stopping early, as on Ctrl-C, is no cause for joblib's advice about unused results.
+            with warnings.catch_warnings(action="ignore"):
+                results.close()
         return
     # Rounds keep a back end that returns only whole lists from holding every result at once.
     with Parallel(workers, **hints) as parallel:

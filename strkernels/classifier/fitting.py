@@ -9,7 +9,8 @@ import numpy as np
 from strkernels.classifier.hits import Chance, alignment_leaf
 from strkernels.classifier.screening import screen
 from strkernels.classifier.training_set import Comparison, TrainingSet
-from strkernels.sequences.alphabets import Alphabet
+from strkernels.kernels.kmers.kernels import GappedKmer
+from strkernels.sequences.alphabets import DNA, Alphabet
 from strkernels.sequences.likeness import quick_likeness_kernel, similar_groups
 from strkernels.sequences.records import as_items, as_strings
 from svm_core.errors import InputError
@@ -66,11 +67,11 @@ class Prepared:
 
 
 def close_relatives(cache: GramCache, kernel: Kernel, alphabet: Alphabet) -> np.ndarray:
-    """Groups for cross-validation, from the kernel's own alignments, or else from k-mers that are then let go."""
-    leaf = alignment_leaf(kernel)
-    groups = similar_groups(
-        cache.items, alphabet, cache.raw(leaf or quick_likeness_kernel(alphabet)), aligned=bool(leaf)
-    )
+    """Groups for cross-validation, from the kernel's own matrix where that tells relatives, or else from k-mers."""
+    aligner = alignment_leaf(kernel)
+    long_dna = alphabet == DNA and isinstance(kernel, GappedKmer) and kernel.length >= 10 and kernel.k >= 6
+    raw = cache.raw(aligner or (kernel if long_dna else quick_likeness_kernel(alphabet)))
+    groups = similar_groups(cache.items, alphabet, raw, aligned=bool(aligner))
     cache.keep_only([kernel])
     return groups
 

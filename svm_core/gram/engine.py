@@ -8,10 +8,11 @@ import numpy as np
 from svm_core.gram.batch import Batch
 from svm_core.gram.resuming import SavedTiles
 from svm_core.gram.stores import Store
-from svm_core.gram.tiles import Tile, Tiling, plan_tiles
+from svm_core.gram.tiles import Tile, Tiling, plan_runs, plan_tiles
 from svm_core.parallel import on_cluster, run_tasks, worker_count
 
 TileFunction = Callable[[Any, Any, bool], np.ndarray]
+_ROUND_ENTRIES = 1 << 25
 
 
 def fill(
@@ -31,7 +32,8 @@ def fill(
     """
     transposed = second is not None and tiling.transposes(len(first.sizes), len(second.sizes))
     rows, columns = (second, first) if second and transposed else (first, second)
-    tiles = plan_tiles(rows.sizes, None if columns is None else columns.sizes, tiling, worker_count(n_jobs))
+    workers = worker_count(n_jobs)
+    tiles = plan_tiles(rows.sizes, None if columns is None else columns.sizes, tiling, workers)
     tiles = saved.plan(tiles) if saved else tiles
 
     def finished() -> Iterator[tuple[Tile, np.ndarray]]:
@@ -42,11 +44,14 @@ def fill(
             else:
                 missing.append(tile)
         tasks = _tasks(compute, missing, rows.items, (columns or rows).items)
-        for number, values in run_tasks(_compute_part, tasks, n_jobs, tiling.prefer):
-            if saved:
-                saved.save(missing[number], values)
-            yield missing[number], values
-            del values  # Or it would live on beside the next tile.
+        # joblib runs ahead of whoever takes its results, so rounds keep a slow store from letting them fill memory.
+        entries = np.array([(t.rows.stop - t.rows.start) * (t.columns.stop - t.columns.start) for t in missing])
+        for run in plan_runs(entries, max(_ROUND_ENTRIES, 2 * workers * entries.max(initial=0))):
+            for number, values in run_tasks(_compute_part, tasks[run], n_jobs, tiling.prefer):
+                if saved:
+                    saved.save(missing[run.start + number], values)
+                yield missing[run.start + number], values
+                del values  # Or it would live on beside the next tile.
 
     done, total = 0.0, sum(tile.work for tile in tiles)
     report(0.0)

@@ -90,7 +90,7 @@ class TiledKernel(Kernel):
         self.check()
         batch = self._batch(X)
         self._fill(store := DiskMatrix(batch, self.disk_dtype, current_folder()), batch, None, n_jobs, progress)
-        return store
+        return store.finish()
 
     def work(self, X: Any) -> float:
         """The summed size of the distinct items. The time for a matrix goes by the product of its sides' work."""

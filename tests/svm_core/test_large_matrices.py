@@ -33,7 +33,8 @@ def tiles(monkeypatch):
 
 
 @given(places=st.lists(st.integers(0, 99), min_size=1, max_size=120))
-def test_a_matrix_on_disk_reads_like_one_in_memory(tiles, places):
+def test_a_matrix_on_disk_reads_like_one_in_memory(tiles, monkeypatch, places):
+    monkeypatch.setattr("svm_core.gram.disk._BAND_BYTES", 60 * (1 + places[0]))
     X, kernel = [PROTEINS[place] for place in places], sk.SmithWaterman(normalize=False)
     disk, expected, some = kernel.on_disk(X), kernel(X), np.arange(len(X))[::-3]
     for index in slice(None), some, np.ix_(some, some[:4]):
@@ -53,7 +54,7 @@ def test_what_cannot_fit_is_refused_with_its_size(monkeypatch):
     with pytest.raises(InputError, match="needs 2 TB"):
         sk.Spectrum()(["MKV"] * 500_000)
     monkeypatch.setattr(shutil, "disk_usage", lambda path: namedtuple("Usage", "free")(100))
-    with pytest.raises(InputError, match="needs 40 kB, and 100 B is free"):
+    with pytest.raises(InputError, match="needs 60 kB, and 100 B is free"):
         sk.Spectrum().on_disk(PROTEINS)
 
 
@@ -136,4 +137,4 @@ def test_a_landmark_classifier_aligns_only_with_its_landmarks(families, tiles, t
 
 def test_an_estimate_counts_the_disk_that_a_budget_needs():
     roomy, tight = (svm_core.estimate(sk.Spectrum(), PROTEINS, memory=memory) for memory in (None, "100kB"))
-    assert (roomy.disk, tight.disk) == (0, 4 * 100**2) and roomy.memory > 0
+    assert (roomy.disk, tight.disk) == (0, 6 * 100**2) and roomy.memory > 0
