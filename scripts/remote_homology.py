@@ -67,8 +67,9 @@ def development():
 
 
 def scop(kernel, name=None):
-    found = sk.benchmark("scop-1.53", [sk.Method(kernel, name=name)], n_jobs=-1).methods[0].metrics
-    ours = f"ROC {found['roc']:.3f}, ROC50 {found['roc50']:.3f}"
+    seconds, result = timed(sk.benchmark, "scop-1.53", [sk.Method(kernel, name=name)], n_jobs=-1, repeats=1)
+    found = result.methods[0].metrics
+    ours = f"ROC {found['roc']:.3f}, ROC50 {found['roc50']:.3f}, {seconds:.0f} s"
     row(f"SCOP 1.53, {name or kernel}", ours, "published local alignment 0.925, 0.649", found["roc50"] / 0.649)
 
 

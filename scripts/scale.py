@@ -1,6 +1,6 @@
 """Time and peak memory of the command on large inputs, on all cores.
 
-Usage: python scripts/scale.py [dna] [dna_peer] [scop40] [streaming] [dask] [landmarks]
+Usage: python scripts/scale.py [dna] [scop40] [streaming] [dna_peer] [dask] [landmarks]
 """
 
 from timing import compare, data, row, run, sequences, timed  # isort: skip
@@ -115,4 +115,5 @@ def landmarks():
 
 
 if __name__ == "__main__":
-    run([dna, dna_peer, scop40, streaming, dask, landmarks])
+    # A child's peak starts at its parent's, so sections that report memory come before those that take much here.
+    run([dna, scop40, streaming, dna_peer, dask, landmarks])

@@ -106,10 +106,10 @@ def resident(field):
 
 def peak_growth(kernel, proteins):
     """Bytes that one call adds to the peak of a process that has already loaded the compiled code. Linux only."""
-    kernel([*proteins[:150], "W" * 3100])
+    kernel([*proteins[:150], "W" * 3100, "W" * 700 + "C" * 900, "C" * 900 + "W" * 700])
     Path("/proc/self/clear_refs").write_text("5")
     before = resident("VmRSS")
-    kernel(proteins, n_jobs=2)
+    kernel(proteins)
     return resident("VmHWM") - before
 
 
@@ -119,7 +119,7 @@ def memory():
             with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
                 peak, result = fresh.submit(peak_growth, kernel, proteins).result(), 8 * len(proteins) ** 2
             row(
-                f"Peak memory, {kernel!r:.18}, {name}",
+                f"Peak memory, {repr(kernel).split('(m')[0].split('(b')[0]}, {name}",
                 f"{peak / 1e6:.0f} MB",
                 f"the result {result / 1e6:.0f} MB",
                 peak / result,
