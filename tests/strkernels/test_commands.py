@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -136,7 +137,9 @@ def test_it_behaves_in_a_pipe(folder):
 def test_a_stopped_run_resumes_to_the_same_matrix(command, tmp_path, stop, status):
     fasta, work = demo_folder() / "SecY.fasta", tmp_path / "work"
     arguments = ["gram", fasta, "-o", tmp_path / "gram.npy", "--work-dir", work]
-    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.DEVNULL) as process:
+    # A suite that runs in the background would hand down an ignored SIGINT.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.DEVNULL, preexec_fn=listen) as process:
         while len(list(work.glob("*/[0-9]*"))) < 2 and process.poll() is None:
             time.sleep(0.005)
         process.send_signal(stop)

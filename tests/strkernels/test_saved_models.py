@@ -27,7 +27,8 @@ def results(model, queries):
 def test_a_saved_model_gives_what_it_gave(path, command):
     recorded = json.loads(path.with_suffix(".json").read_text())
     for row, expected in zip(results(sk.load(path), recorded["queries"]), recorded["rows"], strict=True):
-        assert row == pytest.approx(expected, rel=1e-3, abs=1e-5)
+        close = {k: pytest.approx(v, rel=1e-3, abs=1e-5) for k, v in expected.items() if isinstance(v, float)}
+        assert row == expected | close
     assert command("info", path)[0] == 0
 
 
