@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cache, partial
+from numbers import Integral
 from typing import Any, Literal, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs
@@ -27,8 +28,8 @@ def reporter(progress: Progress | None, stage: str) -> Callable[[float], None]:
 
 def worker_count(n_jobs: int | None) -> int:
     """Workers for `n_jobs`: -1 is all cores, and None is one unless `joblib.parallel_config` says otherwise."""
-    if n_jobs == 0:
-        raise InputError("the number of jobs cannot be 0: give 1 or more, or -1 for all cores")
+    if not isinstance(n_jobs, Integral | None) or n_jobs == 0:
+        raise InputError(f"the number of jobs cannot be {n_jobs!r:.30}: give 1 or more, or -1 for all cores")
     return effective_n_jobs(n_jobs)
 
 

@@ -229,3 +229,9 @@ def test_any_corrupted_model_works_or_is_refused(saved, where, insert, removed):
     place = int(where * len(content))
     saved.with_name("corrupt").write_bytes(content[:place] + insert + content[place + removed :])
     use(saved.with_name("corrupt"))
+
+
+@pytest.mark.parametrize("n_jobs", [0, "2", 1.5, np.arange(2)], ids=repr)
+def test_a_senseless_number_of_jobs_is_refused(n_jobs):
+    with pytest.raises(InputError, match="number of jobs"):
+        sk.Spectrum()(["ACDE", "ACDF"], n_jobs=n_jobs)
