@@ -40,6 +40,8 @@ def check_contents(contents: dict[str, Any]) -> None:
 
 def _check_classifier(model: SequenceClassifier) -> None:
     _require(isinstance(model.C_, Real) and model.loss_ in LOSSES, "settings")
+    _require(callable(model.virtual) or isinstance(model.virtual, list | tuple | None), "transformations")
+    _require(not isinstance(model.background, np.ndarray), "background labels")
     _require(isinstance(model.classes_, np.ndarray) and model.classes_.ndim == 1 and len(model.classes_) > 1, "classes")
     _check_training_set(model.training_, len(model.classes_), aligns=alignment_leaf(model.kernel_) is not None)
     _check_machines(model, 1 if len(model.classes_) == 2 else len(model.classes_))

@@ -235,3 +235,13 @@ def test_any_corrupted_model_works_or_is_refused(saved, where, insert, removed):
 def test_a_senseless_number_of_jobs_is_refused(n_jobs):
     with pytest.raises(InputError, match="number of jobs"):
         sk.Spectrum()(["ACDE", "ACDF"], n_jobs=n_jobs)
+
+
+@pytest.mark.parametrize("name", sorted(sk.SequenceClassifier().get_params()))
+@pytest.mark.parametrize("kind", ["text", "array"])
+def test_a_model_with_a_senseless_setting_works_or_is_refused(saved, name, kind):
+    def change(document):
+        classifier = dict(document["model"]["dict"])["classifier"]
+        classifier["parameters"][name] = "x" if kind == "text" else classifier["state"]["classes_"]
+
+    use(edited(saved, change))
