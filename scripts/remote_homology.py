@@ -15,7 +15,7 @@ import numpy as np
 import strkernels as sk
 from strkernels.evaluation import downloads
 from svm_core import SVC, LearnedSum
-from svm_core.kernels.cache import GramCache
+from svm_core.gram_cache import GramCache
 
 # The SCOP40 superfamilies that share a domain id, or eight 8-mers, with a positive of SCOP 1.53's 23 superfamilies.
 TESTED = """a.4.1 a.26.1 a.35.1 a.39.1 a.43.1 a.140.3 b.1.1 b.1.18 b.6.1 b.29.1 b.40.4 b.47.1 b.55.1 b.60.1 b.121.4

@@ -17,8 +17,8 @@ from .evaluation.methods import Method as Method
 from .evaluation.regression import evaluate_regression as evaluate_regression
 from .evaluation.results import Evaluation as Evaluation
 from .evaluation.score_analysis import analyse_scores as analyse_scores
-from .explanation.files import plot_explanation as plot_explanation
 from .explanation.kmers import top_kmers as top_kmers
+from .explanation.plots import plot_explanation as plot_explanation
 from .explanation.sequences import explain as explain
 from .explanation.variants import score_variants as score_variants
 from .files.fasta import read_fasta as read_fasta

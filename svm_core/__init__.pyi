@@ -15,6 +15,7 @@ from .kernels.algebra import Scaled as Scaled
 from .kernels.algebra import Sum as Sum
 from .kernels.base import Kernel as Kernel
 from .kernels.landmarks import Landmarks as Landmarks
+from .kernels.learned_sum import LearnedSum as LearnedSum
 from .kernels.mercer import MercerCheck as MercerCheck
 from .kernels.mercer import check_mercer as check_mercer
 from .kernels.repairs import Clipped as Clipped
@@ -26,7 +27,6 @@ from .kernels.vectors import RBF as RBF
 from .kernels.vectors import Exponential as Exponential
 from .kernels.vectors import Linear as Linear
 from .kernels.vectors import Polynomial as Polynomial
-from .kernels.weighted import LearnedSum as LearnedSum
 from .solver.dual import Problem as Problem
 from .solver.dual import Solution as Solution
 from .solver.dual import solve as solve

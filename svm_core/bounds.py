@@ -12,7 +12,6 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from svm_core.errors import InputError, check_number, check_whole
-from svm_core.estimators.base import best_classes
 from svm_core.estimators.svc import SVC
 from svm_core.items import count
 from svm_core.kernels.base import Kernel
@@ -20,6 +19,7 @@ from svm_core.kernels.vectors import Linear
 from svm_core.solver.dual import Problem, Solution, feasible_start, solve
 from svm_core.solver.machines import Machines, Problems, column
 from svm_core.solver.rows import PrecomputedRows, Rows, resolution, submatrix
+from svm_core.targets import best_classes
 
 # A Cholesky factorisation of this many rows costs less than training on them.
 _CHECKED_ROWS = 1000

@@ -9,9 +9,9 @@ from joblib import parallel_config
 
 from svm_core.gram.disk import disk_needed
 from svm_core.gram.resuming import work_dir
+from svm_core.gram_cache import fits_memory, matrix_room
 from svm_core.items import collect, count, take
 from svm_core.kernels.base import Kernel
-from svm_core.kernels.cache import fits_memory, matrix_room
 from svm_core.kernels.tiled import TiledKernel
 from svm_core.memory import Memory, in_use
 from svm_core.parallel import worker_count

@@ -16,9 +16,9 @@ from strkernels.classifier.machine import SequenceMachine
 from strkernels.classifier.scorer import SequenceScorer
 from strkernels.classifier.verdicts import COLUMNS, OUTSIDER_RATE, Classification, Tally
 from strkernels.files.batches import in_batches, spooled
+from strkernels.files.folders import sequence_files
 from strkernels.files.output import new_folder, new_text, refuse_overwriting, write_rows
 from strkernels.files.text import Source
-from strkernels.files.training import sequence_files
 from strkernels.sequences.records import Record
 from svm_core.errors import InputError, check_number
 from svm_core.parallel import Progress

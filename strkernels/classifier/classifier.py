@@ -33,16 +33,16 @@ from strkernels.classifier.verdicts import OUTSIDER_RATE, Classification, Tally
 from strkernels.sequences.folds import assign_folds
 from strkernels.sequences.records import as_ids, as_items
 from svm_core.errors import InputError, check_choice, check_number, check_whole
-from svm_core.estimators.base import best_classes, check_weights, encode_classes, weights_by_class
+from svm_core.gram_cache import GramCache
 from svm_core.items import take
 from svm_core.kernels.base import Kernel
-from svm_core.kernels.cache import GramCache
 from svm_core.kernels.expansions import row_blocks
 from svm_core.memory import Memory
 from svm_core.parallel import Progress, reporter, serial_blas
 from svm_core.solver.dual import LOSSES
 from svm_core.solver.machines import Labelled, check_cost, column
 from svm_core.srm import Candidate
+from svm_core.targets import best_classes, check_weights, encode_classes, weights_by_class
 
 
 class SequenceClassifier(ClassifierMixin, SequenceMachine):

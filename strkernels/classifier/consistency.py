@@ -8,6 +8,7 @@ from scipy.sparse import issparse
 
 from strkernels.classifier.calibration import Calibration
 from strkernels.classifier.classifier import SequenceClassifier
+from strkernels.classifier.defaults import check_background
 from strkernels.classifier.evidence import feature_count
 from strkernels.classifier.given_again import function_users
 from strkernels.classifier.hits import Chance, alignment_leaf
@@ -18,6 +19,7 @@ from strkernels.classifier.validation import Validation
 from strkernels.sequences.alphabets import Alphabet
 from svm_core.kernels.base import Kernel
 from svm_core.solver.dual import LOSSES
+from svm_core.solver.invariance import as_transformations
 from svm_core.srm import Candidate
 
 
@@ -40,9 +42,9 @@ def check_contents(contents: dict[str, Any]) -> None:
 
 def _check_classifier(model: SequenceClassifier) -> None:
     _require(isinstance(model.C_, Real) and model.loss_ in LOSSES, "settings")
-    _require(callable(model.virtual) or isinstance(model.virtual, list | tuple | None), "transformations")
-    _require(not isinstance(model.background, np.ndarray), "background labels")
+    as_transformations("virtual", model.virtual)
     _require(isinstance(model.classes_, np.ndarray) and model.classes_.ndim == 1 and len(model.classes_) > 1, "classes")
+    check_background(model.background, model.classes_.tolist())
     _check_training_set(model.training_, len(model.classes_), aligns=alignment_leaf(model.kernel_) is not None)
     _check_machines(model, 1 if len(model.classes_) == 2 else len(model.classes_))
     _check_calibration(model)

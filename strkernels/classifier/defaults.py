@@ -1,6 +1,7 @@
 """The kernel and alphabet that a training set gets when the user names none."""
 
 import re
+from collections.abc import Hashable
 from typing import Any
 
 from sklearn.base import clone
@@ -59,10 +60,14 @@ def _default_kernel(alphabet: Alphabet) -> Kernel:
     return Words(n=2, blend=True, presence=True) if alphabet == TEXT else Spectrum(k=4, blend=True)
 
 
+def check_background(background: Any, classes: list[Any]) -> None:
+    if background is not None and not (isinstance(background, Hashable) and background in classes):
+        raise InputError(f"the background {background!r:.60} is not among the classes {classes!r:.200}")
+
+
 def rejects_outsiders(alphabet: Alphabet, classes: list[Any], background: Any) -> bool:
     """Whether a sequence may belong to none of the classes, as a protein may unless one class is "the rest"."""
-    if background is not None and background not in classes:
-        raise InputError(f"the background {background!r} is not among the classes {classes!r:.200}")
+    check_background(background, classes)
     return alphabet == PROTEIN and background is None and positive_class(classes, background) is None
 
 

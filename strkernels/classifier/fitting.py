@@ -10,14 +10,15 @@ from strkernels.classifier.hits import Chance, alignment_leaf
 from strkernels.classifier.screening import screen
 from strkernels.classifier.training_set import Comparison, TrainingSet
 from strkernels.kernels.kmers.kernels import GappedKmer
+from strkernels.kernels.likeness import quick_likeness_kernel, similar_groups
 from strkernels.sequences.alphabets import DNA, Alphabet
-from strkernels.sequences.likeness import quick_likeness_kernel, similar_groups
+from strkernels.sequences.folds import variety
 from strkernels.sequences.records import as_items, as_strings
 from svm_core.errors import InputError
 from svm_core.gram.batch import distinct
+from svm_core.gram_cache import GramCache, Matrix
 from svm_core.items import take
 from svm_core.kernels.base import Kernel
-from svm_core.kernels.cache import GramCache, Matrix
 from svm_core.kernels.landmarks import Landmarks
 from svm_core.solver.rows import Rows, submatrix
 
@@ -109,7 +110,7 @@ def usable_weights(weights: np.ndarray, notes: list[str], classes: np.ndarray, n
 def conflicts(strings: list[str], numbers: np.ndarray, ids: list[str]) -> np.ndarray:
     """The places of sequences that occur in several classes, with a warning if there are any."""
     same = distinct(strings)[1]
-    torn = np.bincount(np.unique(np.stack([same, numbers]), axis=1)[0]) > 1
+    torn = variety(same, numbers) > 1
     places = np.flatnonzero(torn[same] & [bool(text) for text in strings])
     if len(places):
         names = ", ".join(take(ids, places[np.argsort(same[places], kind="stable")][:6]))

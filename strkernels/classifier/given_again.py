@@ -16,7 +16,7 @@ from strkernels.kernels.precomputed import Precomputed
 from svm_core.errors import InputError
 from svm_core.kernels.base import Kernel
 from svm_core.kernels.calls import MissingFunctionError, function_name
-from svm_core.kernels.mercer import differ
+from svm_core.kernels.identity import differ
 
 if TYPE_CHECKING:
     from strkernels.classifier.machine import SequenceMachine

@@ -13,14 +13,13 @@ from strkernels.classifier.fitting import training_items
 from strkernels.classifier.scorer import SequenceScorer, rescaled, solve_one
 from strkernels.sequences.records import describe
 from svm_core.errors import InputError, check_number
-from svm_core.estimators.base import check_target_count
-from svm_core.estimators.svr import numeric_targets
 from svm_core.kernels.base import Kernel
 from svm_core.memory import Memory
 from svm_core.parallel import Progress
 from svm_core.solver.dual import Problem
 from svm_core.solver.machines import Machines
 from svm_core.solver.rows import Rows
+from svm_core.targets import check_target_count, numeric_targets
 
 EPSILON = 0.1
 

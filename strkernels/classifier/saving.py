@@ -8,23 +8,33 @@ from sklearn.base import clone
 
 import svm_core
 from strkernels.classifier import given_again
+from strkernels.classifier.calibration import Calibration
+from strkernels.classifier.classifier import SequenceClassifier
 from strkernels.classifier.consistency import check_contents
+from strkernels.classifier.hits import Chance
 from strkernels.classifier.machine import SequenceMachine
 from strkernels.classifier.model_file import read_model, write_model
-from strkernels.classifier.parts import saved_parts
+from strkernels.classifier.one_class import SequenceOneClass
+from strkernels.classifier.regressor import Agreement, SequenceRegressor
+from strkernels.classifier.training_set import TrainingSet
+from strkernels.classifier.validation import Validation
 from strkernels.files.text import Source
 from strkernels.kernels.expressions import kernel_class, parse_kernel
 from strkernels.kernels.function_files import load_function
 from svm_core.errors import InputError
 from svm_core.kernels.base import Kernel
+from svm_core.srm import Candidate
 
 Function = Callable[..., Any] | str
+
+_MODELS = SequenceClassifier, SequenceRegressor, SequenceOneClass
+_PARTS = TrainingSet, Chance, Calibration, Validation, Agreement, Candidate
 
 
 def _saved_type(name: str) -> type | None:
     if name.startswith("svm_core."):
         return kernel_class(name.removeprefix("svm_core."), (svm_core,))
-    return next((kind for kind in saved_parts() if kind.__name__ == name), None) or kernel_class(name)
+    return next((kind for kind in _MODELS + _PARTS if kind.__name__ == name), None) or kernel_class(name)
 
 
 def save(model: SequenceMachine, path: Source) -> None:

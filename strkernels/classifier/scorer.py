@@ -1,6 +1,7 @@
 """Models that give each sequence one number and have no classes: regression and one-class."""
 
 import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NoReturn
@@ -15,7 +16,7 @@ from strkernels.classifier.trials import FOLDS
 from strkernels.sequences.folds import assign_folds
 from strkernels.sequences.records import as_ids, as_items
 from svm_core.errors import InputError
-from svm_core.kernels.cache import GramCache
+from svm_core.gram_cache import GramCache
 from svm_core.kernels.expansions import row_blocks
 from svm_core.parallel import Progress, reporter, serial_blas
 from svm_core.solver.dual import Problem
@@ -36,7 +37,7 @@ class Scored:
     note: str = ""
 
 
-class SequenceScorer(SequenceMachine):
+class SequenceScorer(SequenceMachine, ABC):
     """One machine, whose score means what a subclass makes of it."""
 
     description: ClassVar[str]
@@ -61,8 +62,9 @@ class SequenceScorer(SequenceMachine):
 
     class_number = class_scores
 
+    @abstractmethod
     def _status(self, value: float) -> str:
-        raise NotImplementedError
+        """What `classify` calls a sequence with this score."""
 
     def _scores(self, X: Any) -> np.ndarray:
         strings, notes = self.screen(as_items(X))

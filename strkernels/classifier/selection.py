@@ -12,8 +12,8 @@ from strkernels.sequences.alphabets import Alphabet
 from svm_core import srm
 from svm_core.errors import InputError
 from svm_core.estimators.svc import SVC
+from svm_core.gram_cache import GramCache
 from svm_core.kernels.base import Kernel
-from svm_core.kernels.cache import GramCache
 from svm_core.parallel import serial_blas
 from svm_core.solver.machines import Labelled
 

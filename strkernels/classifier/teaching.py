@@ -15,16 +15,16 @@ import numpy as np
 from scipy.sparse import csc_array, eye_array
 
 from strkernels.classifier.screening import screen, takes_ids
-from strkernels.files.labels import examples
+from strkernels.messages import examples
 from strkernels.sequences.alphabets import Alphabet
 from strkernels.sequences.records import Record, as_ids, as_items
 from svm_core.errors import InputError
+from svm_core.gram_cache import matrix_room
 from svm_core.items import take
 from svm_core.kernels.base import Kernel
-from svm_core.kernels.cache import matrix_room
 from svm_core.kernels.calls import function_name
 from svm_core.memory import Memory
-from svm_core.solver.invariance import retrain
+from svm_core.solver.invariance import as_transformations, retrain
 from svm_core.solver.machines import Labelled, Machines, Problems, solve_all
 from svm_core.solver.rows import Rows, submatrix
 from svm_core.solver.transduction import transduce
@@ -122,9 +122,7 @@ def _usable(kernel: Kernel, alphabet: Alphabet, unlabelled: Any) -> tuple[list[s
 
 
 def _transformations(virtual: Any, kernel: Kernel) -> Sequence[Transformation]:
-    changes = [] if virtual is None else [virtual] if callable(virtual) else virtual
-    if not (isinstance(changes, list | tuple) and all(map(callable, changes))):
-        raise InputError(f"virtual must be a function from a sequence to a sequence, or a list of them: {virtual!r}")
+    changes = as_transformations("virtual", virtual)
     if changes and takes_ids(kernel):
         raise InputError(f"{kernel!r} looks sequences up by id, so it has no values for transformed copies")
     return changes

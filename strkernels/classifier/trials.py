@@ -17,8 +17,8 @@ from strkernels.classifier.training_set import Comparison, TrainingSet
 from strkernels.kernels.alignment.kernels import AlignmentKernel
 from strkernels.kernels.base import SequenceKernel
 from strkernels.kernels.kmers.base import KmerKernel
+from svm_core.gram_cache import GramCache
 from svm_core.items import take
-from svm_core.kernels.cache import GramCache
 from svm_core.kernels.expansions import row_blocks
 from svm_core.solver.machines import Labelled, Machines
 

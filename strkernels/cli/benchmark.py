@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from strkernels.cli.comparing import Methods, command_line, running, show
+from strkernels.cli.comparing import Methods, running, show
 from strkernels.cli.options import Input, Output, Resources, Training
+from strkernels.cli.repeating import command_line
 
 
 def benchmark(

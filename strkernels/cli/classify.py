@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from strkernels.cli.models import Model
 from strkernels.cli.options import Input, OptionalOutput, Resources
-from strkernels.cli.terminal import counted, note, unscorable_lines
+from strkernels.cli.terminal import note, unscorable_lines
+from strkernels.messages import counted
 
 if TYPE_CHECKING:
     from strkernels.classifier.verdicts import Tally

@@ -3,9 +3,10 @@
 import shlex
 from pathlib import Path
 
-from strkernels.cli import classify, train
-from strkernels.cli.comparing import command_line, show
+from strkernels.cli import classify, descriptions
+from strkernels.cli.comparing import show
 from strkernels.cli.options import Output, Resources
+from strkernels.cli.repeating import command_line
 from strkernels.cli.terminal import note
 
 _EVERY = 4
@@ -46,7 +47,7 @@ def demo(*, output: Output = Path("strkernels-demo"), resources: Resources = Res
         evaluation = evaluate(data.records, data.labels, methods, n_jobs=resources.jobs, progress=progress)
         progress("Writing the report", 0)
         evaluation.write(folder, inputs=data.files, command=command_line("demo", [], output=output))
-    for line in (*train.summary(model), *classify.summary(tally)):
+    for line in (*descriptions.summary(model), *classify.summary(tally)):
         note(line)
     right = sum(label == wanted for label, wanted in zip(given, truth, strict=True))
     print(f"{right} of {len(truth)} held-out domains got the right label.", flush=True)

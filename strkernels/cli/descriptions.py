@@ -3,7 +3,8 @@
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from strkernels.cli.terminal import counted, print_table, some
+from strkernels.cli.terminal import print_table
+from strkernels.messages import counted, some
 
 if TYPE_CHECKING:
     from strkernels.classifier.classifier import SequenceClassifier

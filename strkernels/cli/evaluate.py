@@ -7,9 +7,10 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from strkernels.cli.comparing import Methods, command_line, running, show
+from strkernels.cli.comparing import Methods, running, show
 from strkernels.cli.labels import Labels
 from strkernels.cli.options import Input, Output, Resources, Training, refuse_unused
+from strkernels.cli.repeating import command_line
 
 
 def evaluate(
@@ -54,8 +55,8 @@ def evaluate(
     from strkernels.evaluation import cross_validation
     from strkernels.evaluation.methods import alphabet_of
     from strkernels.evaluation.regression import evaluate_regression
+    from strkernels.kernels.likeness import GROUPING_THRESHOLD
     from strkernels.report.folder import check_folder
-    from strkernels.sequences.likeness import GROUPING_THRESHOLD
 
     compare: Callable[..., Any] = cross_validation.evaluate
     named, arguments = methods.named(), methods.arguments(training)

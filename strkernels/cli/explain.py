@@ -4,7 +4,8 @@ from pathlib import Path
 
 from strkernels.cli.models import Model
 from strkernels.cli.options import Input, Output, Resources
-from strkernels.cli.terminal import counted, note
+from strkernels.cli.terminal import note
+from strkernels.messages import counted
 
 
 def explain(

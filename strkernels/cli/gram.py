@@ -3,8 +3,9 @@
 from typing import Literal
 
 from strkernels.cli.costs import announce
-from strkernels.cli.options import Input, OptionalOutput, Resources, is_text
+from strkernels.cli.options import Input, OptionalOutput, Resources
 from strkernels.cli.terminal import note
+from strkernels.sequences.alphabets import is_text
 
 
 def gram(

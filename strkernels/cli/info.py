@@ -10,7 +10,8 @@ from strkernels.cli.costs import announce, is_quick
 from strkernels.cli.descriptions import print_candidates, summary
 from strkernels.cli.models import Model
 from strkernels.cli.options import Resources
-from strkernels.cli.terminal import counted, plain, print_table
+from strkernels.cli.terminal import plain, print_table
+from strkernels.messages import counted
 
 if TYPE_CHECKING:
     from strkernels.classifier.classifier import SequenceClassifier

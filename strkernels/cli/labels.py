@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from strkernels.cli.options import is_text
+from strkernels.sequences.alphabets import is_text
 
 if TYPE_CHECKING:
     from strkernels.files.training import LabelledRecords

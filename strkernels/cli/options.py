@@ -93,10 +93,6 @@ class Training:
         return None if self.class_weight == "none" else self.class_weight
 
 
-def is_text(alphabet: str | None) -> bool | None:
-    return None if alphabet is None else alphabet.lower() == "text"
-
-
 def refuse_unused(reason: str, **options: Any) -> None:
     """An option that would do nothing is a mistake worth naming."""
     for name, value in options.items():

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from strkernels.cli.comparing import command_line, show
+from strkernels.cli.comparing import show
 from strkernels.cli.options import Input, Output
+from strkernels.cli.repeating import command_line
 
 
 def roc(

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from strkernels.cli.models import Model
 from strkernels.cli.options import Input, OptionalOutput, Resources
-from strkernels.cli.terminal import counted, note, unscorable_lines
+from strkernels.cli.terminal import note, unscorable_lines
+from strkernels.messages import counted
 
 
 def scan(

@@ -22,14 +22,6 @@ def note(text: str) -> None:
     print(plain(text), file=sys.stderr)
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
-def some(names: Sequence[Any], most: int = 5) -> str:
-    return ", ".join(map(str, names[:most])) + (f" and {len(names) - most} more" if len(names) > most else "")
-
-
 def unscorable_lines(notes: Counter[str]) -> list[str]:
     return [f"Unscorable ({count:,}): each {reason}." for reason, count in notes.most_common()]
 

@@ -9,8 +9,9 @@ from cyclopts import Parameter
 from strkernels.cli.costs import announce
 from strkernels.cli.descriptions import print_candidates, summary
 from strkernels.cli.labels import Labels
-from strkernels.cli.options import Input, Output, Resources, Training, is_text, refuse_unused
+from strkernels.cli.options import Input, Output, Resources, Training, refuse_unused
 from strkernels.cli.terminal import note
+from strkernels.sequences.alphabets import is_text
 from svm_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -161,7 +162,7 @@ def _model(kernels: tuple[str, ...], classifying: Classifying, task: Task, train
 
 def _unlabelled(inputs: tuple[Path, ...], alphabet: str) -> tuple[list["Record"], list[Path]]:
     from strkernels.files.fasta import read_fasta
-    from strkernels.files.training import sequence_files
+    from strkernels.files.folders import sequence_files
 
     files = sequence_files(inputs) if inputs else []
     return [record for file in files for record in read_fasta(file, text=is_text(alphabet))], files

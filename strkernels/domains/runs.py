@@ -15,9 +15,9 @@ from strkernels.domains.formats import annotation_writer
 from strkernels.domains.page import Page
 from strkernels.domains.scanner import E_VALUE, Annotation, Scanner
 from strkernels.files.batches import in_batches, spooled
+from strkernels.files.folders import sequence_files
 from strkernels.files.output import new_file, new_text, refuse_overwriting
 from strkernels.files.text import Source
-from strkernels.files.training import sequence_files
 from svm_core.errors import InputError, check_number
 from svm_core.parallel import Progress
 

@@ -20,7 +20,7 @@ from strkernels.evaluation.splits import Split
 from strkernels.evaluation.statistics import add_statistics
 from strkernels.files.fasta import read_fasta
 from strkernels.files.text import Source, source_name
-from strkernels.sequences.alphabets import PROTEIN, Alphabet
+from strkernels.sequences.alphabets import PROTEIN, Alphabet, is_text
 from strkernels.sequences.records import Record
 from svm_core.errors import InputError, check_whole
 from svm_core.gram.batch import distinct
@@ -78,8 +78,17 @@ def benchmark(
     check_whole("seed", seed, least=0)
     name, chosen = os.fspath(dataset).lower(), as_methods(methods or [])
     if membership is None and name == "scop40":
-        options: dict[str, Any] = {"scores": scores, "alphabet": alphabet, "n_jobs": n_jobs, "progress": progress}
-        return _scop40(chosen or classic_methods(), seed=seed, memory=memory, preview=preview, **options, **defaults)
+        return _scop40(
+            chosen or classic_methods(),
+            scores=scores,
+            alphabet=alphabet,
+            seed=seed,
+            memory=memory,
+            n_jobs=n_jobs,
+            progress=progress,
+            preview=preview,
+            **defaults,
+        )
     if membership is not None:
         title = f"Benchmark on {source_name(dataset)}"
     elif name == "scop-1.53":
@@ -87,7 +96,7 @@ def benchmark(
         dataset, membership = map(downloads.fetch, (downloads.SCOP_SEQUENCES, downloads.SCOP_MEMBERSHIP))
     else:
         raise InputError(f"there is no benchmark {name!r}: choose scop-1.53 or scop40, or give FASTA and --membership")
-    records = read_fasta(os.fspath(dataset), text=alphabet.lower() == "text" if alphabet else None)
+    records = read_fasta(os.fspath(dataset), text=is_text(alphabet))
     splits, letters = read_membership(membership, records), choose_alphabet(alphabet, chosen, records)
     chosen = [replace(method, **defaults) for method in chosen or classic_methods(letters)]
     runner = Runner(records, chosen, letters, seed=seed, memory=memory, n_jobs=n_jobs, progress=progress)

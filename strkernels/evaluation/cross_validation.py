@@ -15,9 +15,10 @@ from strkernels.evaluation.runner import Preview, Run, Runner, choose_alphabet
 from strkernels.evaluation.score_tables import OutsideScores, finite, read_outside
 from strkernels.evaluation.splits import Split, require_two_classes, testable
 from strkernels.evaluation.statistics import add_statistics
-from strkernels.files.labels import examples
 from strkernels.files.text import Source
-from strkernels.sequences.likeness import GROUPING_THRESHOLD
+from strkernels.kernels.likeness import GROUPING_THRESHOLD
+from strkernels.messages import examples
+from strkernels.sequences.folds import variety
 from strkernels.sequences.records import as_items, as_strings
 from svm_core.errors import InputError
 from svm_core.gram.batch import distinct
@@ -189,5 +190,4 @@ def _predictions(scores: np.ndarray, splits: list[Split], names: list[str]) -> P
 
 def _resampling_units(groups: np.ndarray, classes: np.ndarray, strings: list[str]) -> np.ndarray:
     """Groups, except in a class that is all one group, where resampling it whole would show no spread."""
-    pairs = np.unique(np.stack([classes, groups]), axis=1)
-    return np.where((np.bincount(pairs[0]) == 1)[classes], groups.max() + 1 + distinct(strings)[1], groups)
+    return np.where((variety(classes, groups) == 1)[classes], groups.max() + 1 + distinct(strings)[1], groups)

@@ -9,9 +9,10 @@ import numpy as np
 
 from strkernels.evaluation.runner import Preview, Runner
 from strkernels.evaluation.splits import Split, fold_splits
-from strkernels.files.labels import FOLD, GROUP, Subject, examples, look_up
+from strkernels.files.labels import FOLD, GROUP, Subject, look_up
 from strkernels.files.text import Source
-from strkernels.sequences.folds import assign_folds
+from strkernels.messages import examples
+from strkernels.sequences.folds import assign_folds, variety
 from strkernels.sequences.records import as_ids
 from svm_core.errors import InputError, check_number, check_whole
 from svm_core.gram.batch import distinct
@@ -97,7 +98,7 @@ def _grouped_design(
     splits, notes = fold_splits(folds.numbers + 1, np.arange(len(classes)), classes), []
     if len(splits) < count:
         notes.append(f"The sequences form too few groups for {count} folds, so there are {len(splits)}.")
-    spread = np.bincount(np.unique(np.stack([classes, folds.numbers]), axis=1)[0])
+    spread = variety(classes, folds.numbers)
     if few := [names[number] for number in np.flatnonzero((spread > 1) & (spread < len(splits)))]:
         notes.append(f"These classes have too few members or groups to be tested in every fold: {examples(few, 20)}.")
     if len(folds.split_within):

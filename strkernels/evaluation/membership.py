@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from strkernels.evaluation.splits import Split
-from strkernels.files.labels import IdIndex, examples, find_id_column, match_rows
+from strkernels.files.labels import IdIndex, find_id_column, match_rows
 from strkernels.files.tables import Row, Table, as_number, read_table
 from strkernels.files.text import Source
+from strkernels.messages import examples
 from strkernels.sequences.records import as_ids
 from svm_core.errors import InputError
 

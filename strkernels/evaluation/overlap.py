@@ -9,7 +9,7 @@ import numpy as np
 from strkernels.evaluation.splits import Split
 from svm_core.gram.batch import distinct
 from svm_core.gram.normalization import normalize_in_place
-from svm_core.kernels.cache import Matrix
+from svm_core.gram_cache import Matrix
 from svm_core.kernels.expansions import row_blocks
 
 

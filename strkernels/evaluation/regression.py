@@ -16,7 +16,7 @@ from strkernels.evaluation.overlap import checksum, repeat_notes
 from strkernels.evaluation.runner import Preview, Runner, choose_alphabet
 from strkernels.evaluation.splits import Split
 from strkernels.files.text import Source
-from strkernels.sequences.likeness import GROUPING_THRESHOLD
+from strkernels.kernels.likeness import GROUPING_THRESHOLD
 from strkernels.sequences.records import as_items
 from svm_core.errors import InputError, check_number
 from svm_core.memory import Memory

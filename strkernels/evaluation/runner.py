@@ -12,14 +12,14 @@ from strkernels.evaluation.methods import Method, alphabet_of, score_by_function
 from strkernels.evaluation.results import HeatMap, MethodResult, Predictions, Ranking
 from strkernels.evaluation.splits import Split
 from strkernels.evaluation.tuning import candidates, check_grids, inner_splits, merit
-from strkernels.files.labels import examples
 from strkernels.kernels.alignment.kernels import SmithWaterman
+from strkernels.kernels.likeness import GROUPING_THRESHOLD, likeness_kernel, quick_likeness_kernel, similar_groups
+from strkernels.messages import examples
 from strkernels.sequences.alphabets import Alphabet, detect_alphabet
-from strkernels.sequences.likeness import GROUPING_THRESHOLD, likeness_kernel, quick_likeness_kernel, similar_groups
 from strkernels.sequences.records import as_ids, with_ids
 from svm_core.errors import InputError
+from svm_core.gram_cache import GramCache
 from svm_core.kernels.base import Kernel
-from svm_core.kernels.cache import GramCache
 from svm_core.memory import Memory
 from svm_core.parallel import Progress, reporter, serial_blas
 from svm_core.solver.rows import Rows, submatrix

@@ -12,9 +12,10 @@ import numpy as np
 from strkernels.evaluation.results import Evaluation, MethodResult, Ranking
 from strkernels.evaluation.score_tables import METHOD_HEADINGS, SCORE_HEADINGS, finite, oriented_scores
 from strkernels.evaluation.statistics import add_statistics, are_paired
-from strkernels.files.labels import ID_HEADINGS, examples
+from strkernels.files.labels import ID_HEADINGS
 from strkernels.files.tables import Row, Table, as_number, heading, read_table
 from strkernels.files.text import Source
+from strkernels.messages import examples
 from svm_core.errors import InputError, check_whole
 from svm_core.gram.batch import distinct
 

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from strkernels.evaluation.results import MethodResult, Ranking
-from strkernels.files.labels import ID_HEADINGS, IdIndex, examples
+from strkernels.files.labels import ID_HEADINGS, IdIndex
 from strkernels.files.tables import Row, Table, heading, read_table
 from strkernels.files.text import Source
+from strkernels.messages import examples
 from strkernels.sequences.records import as_ids
 from svm_core.errors import InputError
 

@@ -113,13 +113,12 @@ def _first_header(lines: Iterable[tuple[int, str]], name: str) -> tuple[int, str
                 if re.fullmatch(r"[A-Z*.-]{8,}|[a-z*.-]{15,}", title):
                     raise InputError(f"{name}, line {place}: this sequence has no '>name' line above it")
             return number, line[1:].strip()
-        if "\0" in line:  # No title holds this, and any binary file may have a line that begins with '>'.
-            above.append((number, line[:200]))
-            break
         if line.upper().startswith("# STOCKHOLM"):
             raise InputError(f"{name} is not FASTA: it looks like a Stockholm alignment")
-        if line[:1] not in ";#" or line.startswith("#NEXUS"):
+        if line[:1] not in ";#" or line.startswith("#NEXUS") or "\0" in line:
             above.append((number, line[:200]))
+        if "\0" in line:  # No title holds this, and any binary file may have a line that begins with '>'.
+            break
         # A quality line of FASTQ may begin with '>'.
         if len(above) > _MOST_TITLE_LINES or (len(above) == 3 and above[0][1][0] + line[:1] == "@+") or number > 10**5:
             break

@@ -2,12 +2,12 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from strkernels.files.tables import Row, Table, heading, read_table
 from strkernels.files.text import Source
+from strkernels.messages import examples
 from strkernels.sequences.records import as_ids, as_strings
 from svm_core.errors import InputError
 
@@ -33,12 +33,6 @@ LABEL = Subject(
 )
 GROUP = Subject("group", ("group", "cluster", "representative"), "head one 'group'")
 FOLD = Subject("fold", ("fold", "split", "partition"), "head one 'fold'")
-
-
-def examples(names: Sequence[Any], most: int = 3) -> str:
-    """The first few of `names`, for a message."""
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(f"{name!r:.60}" for name in names[:most]) + rest
 
 
 class IdIndex:

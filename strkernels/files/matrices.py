@@ -11,12 +11,11 @@ import numpy as np
 import orjson
 
 from strkernels.files.output import new_file, new_text, write_rows
-from strkernels.files.text import Source
+from strkernels.files.text import Source, uncompressed
 from svm_core.errors import InputError, check_choice
 
 FORMATS = "tsv", "npy", "libsvm"
 _BY_SUFFIX = {".npy": "npy", ".libsvm": "libsvm", ".svm": "libsvm"}
-_COMPRESSED = ".gz", ".bz2", ".xz", ".zst"
 
 
 def ids_path(path: Source) -> Path:
@@ -27,10 +26,9 @@ def ids_path(path: Source) -> Path:
 def choose_format(path: Source | None, format: str | None = None) -> str:
     """`format`, or the one that the name of the file implies."""
     name = Path("-" if path is None else os.fspath(path).lower())
-    compressed = name.suffix in _COMPRESSED
-    format = format or _BY_SUFFIX.get(Path(name.stem).suffix if compressed else name.suffix, "tsv")
+    format = format or _BY_SUFFIX.get(uncompressed(name).suffix, "tsv")
     check_choice("format", format, FORMATS)
-    if format == "npy" and (compressed or str(name) == "-"):
+    if format == "npy" and (uncompressed(name) != name or str(name) == "-"):
         raise InputError("NumPy's format needs an uncompressed file: give -o NAME.npy")
     return format
 

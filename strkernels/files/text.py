@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 from typing import IO, Any
 
 from charset_normalizer import from_bytes
@@ -17,6 +18,11 @@ Source = str | os.PathLike[str]
 """A path, or ``-`` for standard input."""
 
 LARGEST_TABLE = 1 << 30
+
+
+def uncompressed(path: Path) -> Path:
+    """The name without a suffix that stands for compression."""
+    return path.with_suffix("") if path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst") else path
 
 
 def source_name(source: Source) -> str:

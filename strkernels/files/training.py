@@ -1,32 +1,22 @@
-"""Training input: files and folders of sequences, and the label of each record."""
+"""Training input: records, and the label of each."""
 
 import os
 import re
 import tempfile
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from strkernels.files.fasta import read_fasta
-from strkernels.files.labels import examples, look_up
-from strkernels.files.stockholm import is_stockholm, opening, read_stockholm
+from strkernels.files.folders import Inputs, class_name, sequence_files
+from strkernels.files.labels import look_up
+from strkernels.files.stockholm import is_stockholm, read_stockholm
 from strkernels.files.text import Source, read_bytes, source_name
+from strkernels.messages import examples
 from strkernels.sequences.records import Record, describe
 from svm_core.errors import InputError
-
-Inputs = Source | Sequence[Source]
-
-_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
-_SEQUENCE_SUFFIXES = (
-    *(".fasta", ".fa", ".faa", ".fna", ".fas", ".fsa", ".fst", ".ffn", ".frn", ".afa", ".mfa", ".a2m", ".a3m"),
-    *(".pep", ".seq", ".sto", ".stk", ".sth", ".stockholm"),
-)
-# Files with these may hold anything, so their content decides.
-_VAGUE_SUFFIXES = (".txt", ".aln", ".aa", ".seed")
-_BACKUP = re.compile(rf"~$|({'|'.join(map(re.escape, _SEQUENCE_SUFFIXES))})\.(?!txt$)", re.IGNORECASE)
-_SEQUENCE_START = re.compile(r"\A\W*# STOCKHOLM|^\ufeff?>.*\n\s*[A-Z*.-]{8}|\A\W*?>", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -43,19 +33,6 @@ class LabelledRecords:
                 f"every sequence has the label {self.labels[0]!r}, and two classes or more are needed: give one "
                 "file for each class, or take labels from headers (--label-pattern) or a table (--labels)"
             )
-
-
-def sequence_files(inputs: Inputs, *, known: Iterable[Source] = ()) -> list[Path]:
-    """The files named, with each folder replaced by the sequence files in it.
-
-    A warning names whatever else a folder holds, except hidden files and those `known` to have another use.
-    """
-    files = []
-    for path in map(Path, [inputs] if isinstance(inputs, str | os.PathLike) else inputs):
-        files += _in_folder(path, {Path(file).resolve() for file in known}) if path.is_dir() else [path]
-    if not files:
-        raise InputError("name at least one sequence file, or - for standard input")
-    return files
 
 
 def read_labelled(
@@ -162,7 +139,7 @@ def read_sets(sets: Sequence[Inputs], labelling: Labelling, text: bool | None = 
 
 def _named(file: Path, text: bool | None) -> list[tuple[Record, str]]:
     """Each record with the label that it has without a label option."""
-    stem, is_stream = _stem(file), file == Path("-") or file.is_fifo()
+    stem, is_stream = class_name(file), file == Path("-") or file.is_fifo()
     parts = _stream_parts(file, text) if is_stream else _parts(file, text)
     return [
         (record, stem if len(parts) == 1 else name or f"{stem} {number}")
@@ -195,50 +172,9 @@ def _check_distinct(files: list[Path], *, by_name: bool) -> None:
     for file in files:
         if file.resolve() in seen:
             raise InputError(f"{file} is given twice; name each file once")
-        if by_name and (stem := _stem(file)) in seen:
+        if by_name and (stem := class_name(file)) in seen:
             warnings.warn(f"{seen[stem]} and {file} both get the label {stem!r}, and form one class", stacklevel=2)
-        seen[file.resolve()] = seen[_stem(file)] = file
-
-
-def _in_folder(folder: Path, known: set[Path]) -> list[Path]:
-    try:
-        entries = sorted(path for path in folder.iterdir() if path.name[0] != "." and path.resolve() not in known)
-    except OSError as error:
-        raise InputError(f"cannot read the folder {folder}: {error.strerror}") from error
-    found = list(filter(_is_sequence_file, entries))
-    others = [path.name + "/" * path.is_dir() for path in sorted(set(entries) - set(found))]
-    if not found:
-        content = f", only {examples(others)}" if others else ""
-        raise InputError(f"the folder {folder} has no sequence files (FASTA or Stockholm){content}")
-    if others:
-        warnings.warn(
-            f"skipped in {folder}, as folders, backups or not FASTA or Stockholm: {examples(others, 10)}", stacklevel=2
-        )
-    return found
-
-
-def _uncompressed(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
-
-
-def _is_sequence_file(path: Path) -> bool:
-    """By its suffix, so that a damaged file is an error, and otherwise by its first lines."""
-    if path.is_dir():
-        return False
-    plain = _uncompressed(path)
-    if plain.suffix.lower() in _SEQUENCE_SUFFIXES:
-        return True
-    if _BACKUP.search(plain.name) or plain.suffix.lower() == ".md":
-        return False
-    return "\x00" not in (start := opening(path)) and bool(_SEQUENCE_START.search(start))
-
-
-def _stem(path: Path) -> str:
-    """The name without known suffixes only, so that ``1.10.fasta`` and ``1.10`` are both class 1.10."""
-    path = _uncompressed(path)
-    while path.suffix.lower() in _SEQUENCE_SUFFIXES + _VAGUE_SUFFIXES:
-        path = path.with_suffix("")
-    return "stdin" if path == Path("-") else path.name
+        seen[file.resolve()] = seen[class_name(file)] = file
 
 
 def _matched(records: list[Record], pattern: str) -> list[str]:

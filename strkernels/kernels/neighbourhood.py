@@ -15,18 +15,17 @@ from scipy.sparse import csr_array
 
 from strkernels.files.fasta import read_fasta
 from strkernels.kernels.alignment.kernels import SmithWaterman
+from strkernels.kernels.alignment.matrices import BLAST_K, BLAST_LAMBDA
 from strkernels.sequences.alphabets import PROTEIN, is_nucleotides
 from strkernels.sequences.records import as_items, as_strings
 from svm_core.errors import InputError, check_choice, check_number, check_whole
 from svm_core.gram.batch import distinct
 from svm_core.gram.normalization import normalize_in_place
 from svm_core.gram.tiles import plan_runs
-from svm_core.kernels.base import Kernel
+from svm_core.kernels.base import Kernel, check_inner
 from svm_core.kernels.expansions import row_blocks
 from svm_core.parallel import Progress, reporter
 
-# Karlin-Altschul statistics of BLOSUM62 with gaps 11/1, as BLAST tabulates them.
-_LAMBDA, _K = 0.267, 0.041
 _LARGEST_SQUARE, _MEMBERS_FOR_SELVES = 8192, 32
 
 
@@ -83,9 +82,7 @@ class Neighbourhood(Kernel):
         self.normalize = normalize
 
     def check(self) -> None:
-        if not isinstance(self.kernel, Kernel):
-            raise InputError(f"Neighbourhood averages a kernel, such as LocalAlignment(), not {self.kernel!r}")
-        self.kernel.check()
+        check_inner(self, self.kernel)
         check_number("evalue", self.evalue)
         check_whole("most", self.most, least=1, most=1000)
         check_choice("normalize", self.normalize, (True, False))
@@ -241,7 +238,7 @@ class _Search:
 
     def _best_hits(self, query: str, scores: np.ndarray, letters: int) -> list[int]:
         """E = K m n exp(−λ S), for a query of m letters and a pool of n."""
-        least = np.log(_K * max(len(query), 1) * letters / self.evalue) / _LAMBDA
+        least = np.log(BLAST_K * max(len(query), 1) * letters / self.evalue) / BLAST_LAMBDA
         hits = np.flatnonzero(scores >= max(least, 1))
         ranked = hits[np.argsort(-scores[hits], kind="stable")][: self.most + 1].tolist()
         return [place for place in ranked if self.pool[place] != query][: self.most]

@@ -17,7 +17,7 @@ from strkernels.sequences.records import as_items, as_strings
 from svm_core.errors import InputError, check_choice
 from svm_core.gram.normalization import normalize_in_place
 from svm_core.kernels.base import Kernel
-from svm_core.kernels.mercer import differ
+from svm_core.kernels.identity import differ
 from svm_core.parallel import Progress
 
 # MMseqs2 shortens such an id to its accession.

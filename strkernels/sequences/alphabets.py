@@ -59,6 +59,11 @@ _NAMED = {"protein": PROTEIN, "dna": DNA, "rna": DNA, "text": TEXT}
 _NEAR_NAMES = ("prot", "amino", "pep", "nuc", "dna", "rna", "tex", "auto")
 
 
+def is_text(alphabet: str | None) -> bool | None:
+    """Whether an `alphabet` parameter names text, or None if it is left out."""
+    return None if alphabet is None else alphabet.lower() == "text"
+
+
 def residues(text: str) -> str:
     """A biological sequence in upper case, without spaces, alignment gaps or a final stop."""
     return text.upper() if text.isalpha() else text.upper().translate(_NO_FILLER).rstrip("*")

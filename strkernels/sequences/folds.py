@@ -32,10 +32,7 @@ def assign_folds(
     same = distinct(sequences)[1]
     class_count = int(classes.max()) + 1
 
-    def kinds_in_class(kinds: np.ndarray) -> np.ndarray:
-        return np.bincount(np.unique(np.stack([classes, kinds]), axis=1)[0], minlength=class_count)
-
-    split = (kinds_in_class(groups) == 1) & (kinds_in_class(same) > 1)
+    split = (variety(classes, groups) == 1) & (variety(classes, same) > 1)
     units = _joined(np.where(split[classes], groups.max() + 1 + same, groups), same)
     members = np.split(np.argsort(units, kind="stable"), np.cumsum(np.bincount(units))[:-1])
     shuffled = np.random.default_rng(seed).permutation(len(members))
@@ -48,6 +45,11 @@ def assign_folds(
         np.add.at(filled[:, fold], classes[own], 1)
         totals[fold] += len(own)
     return Folds(numbers, np.flatnonzero(split))
+
+
+def variety(owners: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each owner, numbered from 0, how many different values its members have."""
+    return np.bincount(np.unique(np.stack([owners, values]), axis=1)[0])
 
 
 def _joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:

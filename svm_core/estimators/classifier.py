@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 
 from svm_core.errors import InputError, check_choice
-from svm_core.estimators.base import best_classes, check_weights, encode_classes, weights_by_class
 from svm_core.estimators.machine import KernelMachine
 from svm_core.solver.dual import LOSSES
 from svm_core.solver.machines import Labelled, Machines, Problems, check_cost
+from svm_core.targets import best_classes, check_weights, encode_classes, weights_by_class
 
 
 class MarginClassifier(ClassifierMixin, KernelMachine):

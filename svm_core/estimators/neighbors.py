@@ -8,10 +8,11 @@ from sklearn.base import ClassifierMixin
 
 from svm_core.compiled.jit import compiled
 from svm_core.errors import check_choice, check_whole
-from svm_core.estimators.base import KernelEstimator, best_classes, encode_classes
+from svm_core.estimators.base import KernelEstimator
 from svm_core.items import count
 from svm_core.kernels.base import Kernel
 from svm_core.kernels.expansions import row_blocks
+from svm_core.targets import best_classes, encode_classes
 
 
 def best_by_class(closeness: np.ndarray, classes: np.ndarray, class_count: int) -> np.ndarray:

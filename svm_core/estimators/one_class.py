@@ -8,13 +8,13 @@ import numpy as np
 from sklearn.base import OutlierMixin
 
 from svm_core.errors import check_number
-from svm_core.estimators.base import check_weights
 from svm_core.estimators.machine import KernelMachine
 from svm_core.items import count
 from svm_core.kernels.base import Kernel
 from svm_core.memory import Memory
 from svm_core.solver.dual import Problem
 from svm_core.solver.machines import column
+from svm_core.targets import check_weights
 
 
 class OneClassSVM(OutlierMixin, KernelMachine):

@@ -6,12 +6,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from svm_core.errors import InputError, check_number
-from svm_core.estimators.base import check_targets, check_weights
+from svm_core.errors import check_number
 from svm_core.estimators.machine import KernelMachine
 from svm_core.kernels.base import Kernel
 from svm_core.memory import Memory
 from svm_core.solver.dual import Problem
+from svm_core.targets import check_weights, numeric_targets
 
 
 class SVR(RegressorMixin, KernelMachine):
@@ -59,15 +59,3 @@ class SVR(RegressorMixin, KernelMachine):
 
     def predict(self, X: Any) -> np.ndarray:
         return self._scores(X)[:, 0]
-
-
-def numeric_targets(X: Any, y: Any) -> np.ndarray:
-    """One finite number for each sample."""
-    y = check_targets(X, y)
-    try:
-        targets = y.astype(float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"regression needs a number for each sample: {error}") from None
-    for place in np.flatnonzero(~np.isfinite(targets)):
-        raise InputError(f"regression needs finite targets, but that of sample {place} is {y[place]}")
-    return targets

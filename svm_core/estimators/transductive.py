@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.utils.validation import column_or_1d
 
 from svm_core.errors import InputError, check_number
-from svm_core.estimators.base import best_classes, check_target_count, check_weights
 from svm_core.estimators.classifier import MarginClassifier
 from svm_core.items import take
 from svm_core.kernels.base import Kernel
 from svm_core.memory import Memory
 from svm_core.solver.transduction import transduce
+from svm_core.targets import best_classes, check_target_count, check_weights
 
 
 class TransductiveSVC(MarginClassifier):

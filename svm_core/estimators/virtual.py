@@ -7,7 +7,7 @@ from svm_core.errors import InputError
 from svm_core.estimators.classifier import MarginClassifier
 from svm_core.kernels.base import Kernel
 from svm_core.memory import Memory
-from svm_core.solver.invariance import Transformation, retrain
+from svm_core.solver.invariance import Transformation, as_transformations, retrain
 
 
 class VirtualSVC(MarginClassifier):
@@ -61,9 +61,8 @@ class VirtualSVC(MarginClassifier):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        changes = [self.transformations] if callable(self.transformations) else self.transformations
-        if not (isinstance(changes, Sequence) and changes and all(map(callable, changes))):
-            raise InputError(f"transformations must be a function of one item, or a list of them, not {changes!r}")
+        if not (changes := as_transformations("transformations", self.transformations)):
+            raise InputError("transformations must hold one function or more; without any, use SVC")
         if self._precomputed:
             raise InputError(f"transformed items need a Kernel to compare them, not {self.kernel!r}")
         X = self._training_input(X)

@@ -3,14 +3,15 @@
 import inspect
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from functools import partial, reduce
+from collections.abc import Callable, Mapping
+from functools import cache, partial, reduce
 from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from svm_core.errors import InputError
 from svm_core.kernels.expansions import Expansion, GramExpansion, SumExpansion
 from svm_core.parallel import Progress
 
@@ -76,10 +77,18 @@ class Kernel(BaseEstimator, ABC):
             return GramExpansion(self, items, coefficients)
         return SumExpansion([term.expansion(items, factor * coefficients) for factor, term in terms])
 
+    def spelled(self, X: Any) -> Any:
+        """The items as this kernel reads them, so that those it cannot tell apart are equal."""
+        return X
+
     def check(self) -> None:
         """Raise `InputError` if a parameter is unusable."""
         for part in self.parts().values():
             part.check()
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """As in scikit-learn, which reads the signature anew each time: longer than a small matrix takes."""
+        return super().get_params() if deep else {name: getattr(self, name) for name in sorted(_parameters(type(self)))}
 
     def parts(self) -> dict[str, "Kernel"]:
         """The kernels that this one is built from, by the name of their parameter."""
@@ -114,9 +123,23 @@ class Kernel(BaseEstimator, ABC):
     def __repr__(self) -> str:
         """Valid Python: the positional parameters, and the keyword-only ones that differ from their defaults."""
         shown = []
-        for name, parameter in inspect.signature(type(self)).parameters.items():
+        for name, parameter in _parameters(type(self)).items():
             value = getattr(self, name)
             value = os.fspath(value) if isinstance(value, os.PathLike) else value
             if parameter.kind != parameter.KEYWORD_ONLY or repr(value) != repr(parameter.default):
                 shown.append(f"{name}={value.item() if isinstance(value, np.generic) else value!r}")
         return f"{type(self).__name__}({', '.join(shown)})"
+
+
+@cache
+def _parameters(kind: type) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(kind).parameters
+
+
+def check_inner(outer: Kernel, inner: object) -> None:
+    """Require that what `outer` is built on is a kernel, with usable parameters."""
+    if not isinstance(inner, Kernel):
+        raise InputError(
+            f"{type(outer).__name__} needs a kernel, not {inner!r:.60}: give a Kernel, or wrap a function in Similarity"
+        )
+    inner.check()

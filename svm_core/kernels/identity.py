@@ -1,10 +1,18 @@
-"""Telling which items are the same, whatever their type."""
+"""Telling which items are the same, whatever their type, and which values are, to within rounding."""
 
 from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
+
+# Wide enough for values that were computed in single precision.
+_TOLERANCE = 1e-6
+
+
+def differ(one: np.ndarray, other: np.ndarray, scale: float) -> np.ndarray:
+    """Where two ways to the same values, which are about as large as `scale`, differ by more than rounding."""
+    return np.abs(one - other) > _TOLERANCE * (scale + 10 * np.abs(one))
 
 
 def item_keys(items: Any, *, ids: bool = True) -> list[Hashable]:

@@ -7,7 +7,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from svm_core.errors import InputError, check_whole
 from svm_core.items import collect, count, take
-from svm_core.kernels.base import Kernel
+from svm_core.kernels.base import Kernel, check_inner
 from svm_core.kernels.expansions import Expansion, row_blocks
 from svm_core.kernels.identity import item_keys
 from svm_core.parallel import Progress
@@ -45,9 +45,7 @@ class Landmarks(Kernel):
         self.seed = seed
 
     def check(self) -> None:
-        if not isinstance(self.kernel, Kernel):
-            raise InputError(f"Landmarks needs a kernel, not {self.kernel!r:.60}: wrap a function in Similarity")
-        super().check()
+        check_inner(self, self.kernel)
         check_whole("count", self.count, least=1, most=20_000)
         check_whole("seed", self.seed, least=0)
 

@@ -9,15 +9,9 @@ import numpy as np
 from svm_core.errors import InputError, check_number
 from svm_core.items import collect, count, take
 from svm_core.kernels.base import Kernel
+from svm_core.kernels.identity import differ
+from svm_core.kernels.similarity import Similarity
 from svm_core.parallel import Progress
-
-# Wide enough for values that were computed in single precision.
-_TOLERANCE = 1e-6
-
-
-def differ(one: np.ndarray, other: np.ndarray, scale: float) -> np.ndarray:
-    """Where two ways to the same values, which are about as large as `scale`, differ by more than rounding."""
-    return np.abs(one - other) > _TOLERANCE * (scale + 10 * np.abs(one))
 
 
 @dataclass(frozen=True)
@@ -118,8 +112,6 @@ def check_mercer(
 
 
 def _both_orders(kernel: Any, X: Any, n_jobs: int | None, progress: Progress | None) -> np.ndarray:
-    from svm_core.kernels.similarity import Similarity
-
     if X is None:
         raise InputError("give the items to check the kernel on: check_mercer(kernel, X)")
     kernel, items = kernel if isinstance(kernel, Kernel) else Similarity(kernel), collect(X)

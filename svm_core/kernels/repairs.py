@@ -14,8 +14,7 @@ from scipy.linalg import eigh
 from svm_core.errors import InputError, check_choice
 from svm_core.gram.batch import distinct
 from svm_core.items import collect, count, take
-from svm_core.kernels.base import Kernel
-from svm_core.kernels.cache import GramCache
+from svm_core.kernels.base import Kernel, check_inner
 from svm_core.kernels.identity import item_keys
 from svm_core.parallel import Progress
 
@@ -30,11 +29,7 @@ class _Repair(Kernel):
         self.kernel = kernel
 
     def check(self) -> None:
-        if not isinstance(self.kernel, Kernel):
-            raise InputError(
-                f"{type(self).__name__} needs a kernel, not {self.kernel!r:.60}: wrap a function in Similarity"
-            )
-        super().check()
+        check_inner(self, self.kernel)
 
     def _training_matrix(self, items: Any, y: Any, n_jobs: int | None) -> np.ndarray:
         self.check()
@@ -49,13 +44,8 @@ class _Repair(Kernel):
             raise InputError(f"{type(self).__name__} learns from training items: call its fit first")
 
     def _keys(self, items: Any) -> list[Hashable]:
-        """Places in a cache stand for its items, some of which may be equal."""
-        leaves: list[Any] = self.leaves()
-        if isinstance(cache := getattr(leaves[0], "cache", None), GramCache):
-            items, leaves = take(cache.items, items), [lookup.leaf[0] for lookup in leaves]
-        # Items are equal if the kernel reads them alike, as it does a sequence in either case.
-        items = leaves[0].spelled(items) if hasattr(leaves[0], "spelled") else items
-        return item_keys(items, ids=any(leaf.takes_ids for leaf in leaves))
+        leaves = self.leaves()
+        return item_keys(leaves[0].spelled(items), ids=any(leaf.takes_ids for leaf in leaves))
 
 
 class Shifted(_Repair):

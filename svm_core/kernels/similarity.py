@@ -16,9 +16,8 @@ from svm_core.gram.stores import Store
 from svm_core.gram.tiles import Tiling, plan_runs
 from svm_core.items import collect, count, take
 from svm_core.kernels.calls import BatchCaller, Caller, Operands, function_name
-from svm_core.kernels.identity import item_keys
+from svm_core.kernels.identity import differ, item_keys
 from svm_core.kernels.jitted_calls import JittedCaller, has_one_type, jitted
-from svm_core.kernels.mercer import differ
 from svm_core.kernels.tiled import TiledKernel
 from svm_core.parallel import Progress, run_tasks
 

@@ -9,7 +9,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
-from sklearn.utils.extmath import row_norms, safe_sparse_dot
 from sklearn.utils.validation import check_array
 
 from svm_core.compiled.jit import compiled
@@ -18,12 +17,10 @@ from svm_core.gram.batch import Batch
 from svm_core.gram.tiles import Tiling
 from svm_core.items import count
 from svm_core.kernels.base import Kernel
+from svm_core.kernels.distances import SCRATCH_ENTRIES, inner_products, squared_distances, squared_lengths
+from svm_core.kernels.similarity import Similarity
 from svm_core.kernels.tiled import TiledKernel
 from svm_core.parallel import Progress
-
-# |x|² + |y|² − 2x·y has lost four digits when it is below this share of |x|² + |y|².
-_CANCELLED = 1e-4
-_SCRATCH_ENTRIES = 1 << 20
 
 
 class VectorKernel(TiledKernel):
@@ -101,11 +98,11 @@ class VectorKernel(TiledKernel):
     def _tile(self, rows: Any, columns: Any, triangular: bool) -> np.ndarray:
         if rows.shape[1] != columns.shape[1]:
             raise InputError(f"rows of {rows.shape[1]} features cannot be compared with rows of {columns.shape[1]}")
-        measure = _squared_distances if self._radial else _products
+        measure = squared_distances if self._radial else inner_products
         return self._curve(measure(rows.astype(float, copy=False), columns.astype(float, copy=False)))
 
     def _selves(self, items: Any) -> np.ndarray:
-        return self._curve(np.zeros(count(items)) if self._radial else _squares(items))
+        return self._curve(np.zeros(count(items)) if self._radial else squared_lengths(items))
 
     @property
     def has_factors(self) -> bool:
@@ -121,9 +118,9 @@ class VectorKernel(TiledKernel):
             return np.asarray(X[:, X.any(axis=0)], np.float32, order="C"), lambda a, b: self._curve(a @ b.T)
         varying, centre = np.flatnonzero(np.ptp(X, axis=0)), X.mean(axis=0, dtype=float)
         factors = np.ones((len(X), len(varying) + 2), np.float32)
-        for start in range(0, len(X), step := _SCRATCH_ENTRIES // X.shape[1] + 1):
+        for start in range(0, len(X), step := SCRATCH_ENTRIES // X.shape[1] + 1):
             centred = (X[start : start + step] - centre).take(varying, axis=1)
-            factors[start : start + step, :-2], factors[start : start + step, -2] = centred, _squares(centred)
+            factors[start : start + step, :-2], factors[start : start + step, -2] = centred, squared_lengths(centred)
         # [−2x, 1, |x|²] · [y, |y|², 1] is the squared distance.
         return factors, lambda a, b: self._curve(np.hstack([-2 * a[:, :-2], a[:, :-3:-1]]) @ b.T)
 
@@ -274,8 +271,6 @@ class Exponential(VectorKernel):
         return self._of_distances(self._distances().diag(X, n_jobs=n_jobs))
 
     def _distances(self) -> Kernel:
-        from svm_core.kernels.similarity import Similarity
-
         self.check()
         assert self.distance is not None
         return Similarity(self.distance)
@@ -290,48 +285,6 @@ class Exponential(VectorKernel):
         values **= float(self.q) / 2
         values /= -(float(self.sigma) ** float(self.q))
         return np.exp(values, out=values)
-
-
-def _products(rows: Any, columns: Any) -> np.ndarray:
-    return np.ascontiguousarray(safe_sparse_dot(rows, columns.T, dense_output=True))
-
-
-def _squares(rows: Any) -> np.ndarray:
-    return row_norms(rows.astype(float, copy=False), squared=True)
-
-
-def _squared_distances(rows: Any, columns: Any) -> np.ndarray:
-    """By one product, with pairs that it cannot tell apart measured again from their differences."""
-    squares = _products(rows, columns)
-    doubtful = _expand(squares, _squares(rows), _squares(columns))
-    if doubtful > squares.size / 64 and not (issparse(rows) or issparse(columns)):
-        near_rows, near_columns = rows - columns[0], columns - columns[0]
-        squares = _products(near_rows, near_columns)
-        doubtful = _expand(squares, _squares(near_rows), _squares(near_columns))
-    if doubtful:
-        if issparse(rows) or issparse(columns):
-            rows, columns = csr_array(rows), csr_array(columns)
-        first, second = np.nonzero(squares < 0)
-        step = _SCRATCH_ENTRIES // (rows.size // count(rows) + columns.size // count(columns) + 1) + 1
-        for start in range(0, doubtful, step):
-            i, j = first[start : start + step], second[start : start + step]
-            squares[i, j] = _squares(rows[i] - columns[j])
-    return squares
-
-
-@compiled
-def _expand(products: np.ndarray, row_squares: np.ndarray, column_squares: np.ndarray) -> int:
-    """Turn products into squared distances, with −1 for those lost to cancellation. Returns how many were."""
-    lost = 0
-    for i in range(len(row_squares)):
-        row = products[i]
-        for j in range(len(column_squares)):
-            total = row_squares[i] + column_squares[j]
-            square = total - 2 * row[j]
-            sound = square >= _CANCELLED * total
-            row[j] = square if sound else -1.0
-            lost += not sound
-    return lost
 
 
 @compiled

@@ -33,6 +33,14 @@ class Virtual:
     machines: Machines
 
 
+def as_transformations(name: str, given: Any) -> Sequence[Transformation]:
+    """The functions that the parameter `name` holds: none, one, or a list."""
+    changes = [] if given is None else [given] if callable(given) else given
+    if not (isinstance(changes, list | tuple) and all(map(callable, changes))):
+        raise InputError(f"{name} must be a function from one item to another, or a list of them, not {given!r:.60}")
+    return changes
+
+
 def retrain(
     kernel: Kernel,
     items: Any,

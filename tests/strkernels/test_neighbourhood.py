@@ -8,7 +8,7 @@ import strkernels as sk
 from strkernels.kernels import neighbourhood
 from strkernels.sequences.alphabets import AMINO_ACIDS
 from svm_core.errors import InputError
-from svm_core.kernels.cache import GramCache
+from svm_core.gram_cache import GramCache
 
 
 def relatives(count, seed):
@@ -83,7 +83,7 @@ def test_a_saved_model_needs_no_file(tmp_path):
 @pytest.mark.parametrize(
     ("kernel", "message"),
     [
-        (sk.Neighbourhood("Spectrum", POOL), "averages a kernel"),
+        (sk.Neighbourhood("Spectrum", POOL), "Neighbourhood needs a kernel"),
         (sk.Neighbourhood(sk.Spectrum(), []), "no unlabelled sequences"),
         (sk.Neighbourhood(sk.Spectrum(), ["ACGT" * 40]), "nucleotides"),
         (sk.Neighbourhood(sk.Spectrum(alphabet="dna"), POOL), "protein sequences"),

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from svm_core import InputError, TiledKernel
 from svm_core.gram.batch import Batch, distinct
 from svm_core.gram.tiles import Tiling, plan_tiles
-from svm_core.kernels.cache import GramCache
+from svm_core.gram_cache import GramCache
 
 
 class Minimum(TiledKernel):

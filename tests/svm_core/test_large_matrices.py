@@ -17,7 +17,7 @@ from svm_core import InputError, Landmarks, work_dir
 from svm_core.gram import resuming
 from svm_core.gram.disk import DiskMatrix
 from svm_core.gram.tiles import Tiling
-from svm_core.kernels.cache import GramCache
+from svm_core.gram_cache import GramCache
 from svm_core.solver.rows import CachedRows, submatrix
 
 PROTEINS = random_sequences(AMINO_ACIDS, range(5, 105))

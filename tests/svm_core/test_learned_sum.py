@@ -5,8 +5,8 @@ from sklearn.preprocessing import KernelCenterer
 
 from svm_core import RBF, SVC, LearnedSum, Linear, Similarity
 from svm_core.errors import InputError
-from svm_core.kernels import weighted
-from svm_core.kernels.cache import GramCache
+from svm_core.gram_cache import GramCache
+from svm_core.kernels import learned_sum
 
 
 def column(number, scale=1.0):
@@ -59,7 +59,7 @@ def test_kernels_that_say_nothing_keep_their_written_weights():
 
 def test_the_sample_keeps_a_rare_class_whole():
     classes = (np.arange(9000) % 1000 == 7).astype(int)
-    places = weighted._sample(classes)
+    places = learned_sum._sample(classes)
     assert (len(set(places)), classes[places].sum()) == (1500, 9)
 
 

@@ -6,7 +6,7 @@ from sklearn.base import clone
 
 import svm_core
 from svm_core import SVC, Clipped, EmpiricalMap, InputError, Shifted, Similarity, check_mercer
-from svm_core.kernels.cache import GramCache
+from svm_core.gram_cache import GramCache
 
 BASE = Similarity(lambda a, b: float(abs(a - b) < 3))
 TRAIN, NEW = [0, 1, 2, 3, 4, 5, 7, 8, 2], [0.5, 6, 20]

@@ -17,8 +17,8 @@ from svm_core.gram.engine import fill
 from svm_core.gram.spot_checks import SpotChecks
 from svm_core.gram.stores import MatrixStore
 from svm_core.gram.tiles import Tiling
+from svm_core.gram_cache import GramCache
 from svm_core.kernels import calls
-from svm_core.kernels.cache import GramCache
 
 POINTS = np.random.default_rng(0).normal(size=(60, 3))
 

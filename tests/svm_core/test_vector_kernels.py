@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn.base import clone
 
 from svm_core import RBF, SVC, Exponential, InputError, Linear, Polynomial
-from svm_core.kernels.cache import GramCache
+from svm_core.gram_cache import GramCache
 
 RNG = np.random.default_rng(0)
 X, Y = (RNG.normal(size=(n, 6)) * (RNG.random((n, 6)) < 0.6) for n in (40, 23))

@@ -12,6 +12,9 @@ from strkernels.files.text import read_text
 from strkernels.sequences.alphabets import DNA, PROTEIN, Alphabet
 from svm_core.errors import InputError
 
+BLAST_LAMBDA, BLAST_K = 0.267, 0.041
+"""Karlin and Altschul's statistics of BLOSUM62 with gaps of 11 + L, as BLAST tabulates them."""
+
 _STAND_INS = {PROTEIN: {"U": "C", "O": "K", "J": "X"}, DNA: {"T": "U"}}
 _WILDCARDS = {PROTEIN: "X", DNA: "N"}
 

@@ -130,6 +130,13 @@ class _Lookup(Kernel):
         return self.leaf[0].learns
 
     @property
+    def takes_ids(self) -> bool:  # type: ignore[override]
+        return self.leaf[0].takes_ids
+
+    def spelled(self, X: Any) -> Any:
+        return self.leaf[0].spelled(take(self.cache.items, X))
+
+    @property
     def normalizes(self) -> bool:
         return isinstance(self.leaf[0], TiledKernel) and self.leaf[0].normalize
 

@@ -13,10 +13,10 @@ import numpy as np
 from scipy.optimize import nnls
 
 from svm_core.errors import InputError
-from svm_core.estimators.base import encode_classes
 from svm_core.items import collect, take
 from svm_core.kernels.base import Kernel
 from svm_core.parallel import Progress
+from svm_core.targets import encode_classes
 
 _MOST_ITEMS = 1500
 

@@ -7,17 +7,16 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from strkernels.kernels.alignment.kernels import SmithWaterman
+from strkernels.kernels.alignment.matrices import BLAST_LAMBDA
 from strkernels.kernels.base import SequenceKernel
 from strkernels.kernels.kmers.kernels import Spectrum
 from strkernels.sequences.alphabets import DNA, PROTEIN, Alphabet
 from svm_core.gram.batch import distinct
-from svm_core.kernels.cache import Matrix
+from svm_core.gram_cache import Matrix
 from svm_core.kernels.expansions import row_blocks
 
 GROUPING_THRESHOLD = 0.35
 """For proteins, a normalised alignment score of 0.35 is about 40% identity over the whole length."""
-# Karlin and Altschul's λ for BLOSUM62 with gaps of 11 + L.
-_LAMBDA = 0.267
 
 
 def likeness_kernel(alphabet: Alphabet) -> SequenceKernel:
@@ -46,7 +45,7 @@ def similar_groups(
     groups = distinct(spelled)[1]
     for rows in row_blocks(len(raw), 8 * len(raw)):
         row, column = np.nonzero((block := raw[rows]) > np.outer(threshold * norms[rows], norms))
-        chance = (log_lengths[rows][row] + log_lengths[column] + np.log(len(raw))) / _LAMBDA if aligned else 0
+        chance = (log_lengths[rows][row] + log_lengths[column] + np.log(len(raw))) / BLAST_LAMBDA if aligned else 0
         linked = block[row, column] > chance
         # Joining after each block keeps one large family from filling memory with its pairs.
         links = coo_array((np.ones(linked.sum(), bool), (groups[rows][row[linked]], groups[column[linked]])), raw.shape)
