@@ -40,11 +40,13 @@ AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 
 
 def seconds(function, *arguments, **options):
-    """The best of a few calls; a long one is timed once. The first may compile, so it counts only if it is best."""
+    """The best of two calls and up to a second of further ones. A long call is timed once."""
     first = timed(function, *arguments, repeats=1, **options)[0]
-    return (
-        first if first > 4 else min(first, timed(function, *arguments, repeats=1 if first > 0.3 else 5, **options)[0])
-    )
+    if first > 8:
+        return first
+    second = timed(function, *arguments, repeats=1, **options)[0]
+    more = min(int(1 / second), 200)
+    return min(first, second, timed(function, *arguments, repeats=more, **options)[0] if more else second)
 
 
 def record(work, ours, peer_name, peer):

@@ -15,6 +15,12 @@ def collect(X: Any) -> Any:
     return np.asarray(X) if hasattr(X, "__array__") else list(X)
 
 
+def is_plain_matrix(X: Any) -> bool:
+    """Whether `X` is a filled array of finite floats. scikit-learn takes longer to see that than a small fit takes."""
+    plain = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype in (np.float64, np.float32)
+    return plain and X.size < 1 << 16 and bool(np.isfinite(X).all())
+
+
 def count(items: Any) -> int:
     return items.shape[0] if hasattr(items, "shape") else len(items)
 

@@ -70,7 +70,7 @@ def run_tasks(
 ) -> Iterator[tuple[int, Result]]:
     """Yield the number of each task with `function(*task)`, in the order that they finish."""
     workers = min(worker_count(n_jobs), len(tasks))
-    if prefer == "shared memory" and _dask_client():
+    if workers > 1 and prefer == "shared memory" and _dask_client():
         workers = min(workers, cpu_count())
     if workers <= 1:
         yield from (_numbered(number, function, task) for number, task in enumerate(tasks))

@@ -15,14 +15,21 @@ from svm_core.items import count
 def check_target_count(X: Any, y: Any) -> np.ndarray:
     if y is None:
         raise InputError("fitting requires y to be passed, but the target y is None")
-    y = column_or_1d(y, warn=True)
+    y = y if _is_plain(y) else column_or_1d(y, warn=True)
     if len(y) != count(X):
         raise InputError(f"there are {count(X)} samples but {len(y)} labels")
     return y
 
 
 def check_targets(X: Any, y: Any) -> np.ndarray:
-    return check_array(check_target_count(X, y), ensure_2d=False, dtype=None, input_name="y")
+    y = check_target_count(X, y)
+    return y if _is_plain(y) else check_array(y, ensure_2d=False, dtype=None, input_name="y")
+
+
+def _is_plain(y: Any) -> bool:
+    """As `is_plain_matrix`, for a flat array of labels or finite numbers."""
+    flat = type(y) is np.ndarray and y.ndim == 1 and y.size > 0
+    return flat and (y.dtype.kind in "biuU" or (y.dtype.kind == "f" and bool(np.isfinite(y).all())))
 
 
 def numeric_targets(X: Any, y: Any) -> np.ndarray:
@@ -40,10 +47,11 @@ def numeric_targets(X: Any, y: Any) -> np.ndarray:
 def encode_classes(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each sample's place among them."""
     y = check_targets(X, y)
-    with warnings.catch_warnings():
-        # Many small classes are usual for protein families, and no sign of a regression target.
-        warnings.filterwarnings("ignore", "The number of unique classes")
-        check_classification_targets(y)
+    if y.dtype.kind not in "biuU":
+        with warnings.catch_warnings():
+            # Many small classes are usual for protein families, and no sign of a regression target.
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            check_classification_targets(y)
     classes, numbers = np.unique(y, return_inverse=True)
     if len(classes) < 2:
         raise InputError(f"all samples are of one class, {classes.tolist()[0]!r}; a classifier needs two or more")

@@ -20,7 +20,9 @@ class Packed:
         np.cumsum(np.fromiter(map(len, strings), np.intp, len(strings)), out=starts[1:])
         joined = "".join(strings)
         if codes is not None and joined.isascii():
-            table = bytes(codes.get(chr(point), other) for point in range(256))
+            table = bytearray([other]) * 256
+            for letter in filter(str.isascii, codes):
+                table[ord(letter)] = codes[letter]
             return cls(np.frombuffer(bytearray(joined, "ascii").translate(table), np.uint8), starts)
         points = np.frombuffer(bytearray(joined, "utf-32-le", "surrogatepass"), np.uint32)
         if codes is None:

@@ -75,6 +75,10 @@ def emit_greater(builder: Any, dtype: Any, a: Any, b: Any) -> Any:
     return (builder.icmp_signed if dtype.signed else builder.icmp_unsigned)(">", a, b)
 
 
+def emit_equal(builder: Any, dtype: Any, a: Any, b: Any) -> Any:
+    return (builder.fcmp_ordered if isinstance(dtype, types.Float) else builder.icmp_signed)("==", a, b)
+
+
 def emit_maximum(builder: Any, dtype: Any, a: Any, b: Any) -> Any:
     return builder.select(emit_greater(builder, dtype, a, b), a, b)
 
@@ -161,8 +165,7 @@ def where_greater(typing: Any, a: Lanes, b: Lanes, chosen: Lanes, otherwise: Lan
 @intrinsic
 def where_equal(typing: Any, a: Lanes, b: Lanes, chosen: Lanes, otherwise: Lanes) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        compare = builder.fcmp_ordered if isinstance(a.dtype, types.Float) else builder.icmp_signed
-        return builder.select(compare("==", args[0], args[1]), args[2], args[3])
+        return builder.select(emit_equal(builder, a.dtype, args[0], args[1]), args[2], args[3])
 
     return chosen(a, a, chosen, chosen), emit
 
@@ -175,3 +178,24 @@ def largest(typing: Any, a: Lanes) -> Any:
         return emit_fold(builder, args[0], lambda low, high: emit_maximum(builder, a.dtype, low, high))
 
     return a.dtype(a), emit
+
+
+@intrinsic
+def power_of_two(typing: Any, a: Lanes) -> Any:
+    """2ⁿ, for doubles whose low twelve bits hold n, from −1022 to 1023."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = ir.VectorType(ir.IntType(64), a.count)
+        biased = builder.add(builder.bitcast(args[0], bits), bits([1023] * a.count))
+        return builder.bitcast(builder.shl(biased, bits([52] * a.count)), args[0].type)
+
+    return a(a), emit
+
+
+@intrinsic
+def all_equal(typing: Any, a: Lanes, b: Lanes) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(emit_equal(builder, a.dtype, *args), ir.IntType(a.count))
+        return builder.icmp_signed("==", bits, bits.type(-1))
+
+    return types.boolean(a, a), emit

@@ -8,7 +8,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from svm_core.errors import InputError
-from svm_core.items import collect
+from svm_core.items import collect, is_plain_matrix
 from svm_core.kernels.base import Kernel
 from svm_core.solver.rows import check_finite
 
@@ -52,7 +52,17 @@ class KernelEstimator(BaseEstimator):
         check_is_fitted(self)
         return self._matrix(X, reset=False) if self._precomputed else self._items(X, reset=False)
 
+    def _accepts_at_once(self, X: Any, reset: bool) -> bool:
+        """Do for a plain matrix all that `validate_data` would."""
+        if not is_plain_matrix(X) or hasattr(self, "feature_names_in_"):
+            return False
+        if reset:
+            self.n_features_in_ = X.shape[1]
+        return X.shape[1] == getattr(self, "n_features_in_", None)
+
     def _matrix(self, X: Any, reset: bool) -> np.ndarray:
+        if self._accepts_at_once(X, reset):
+            return X
         gram = check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False, estimator=self, input_name="X")
         check_finite(gram)
         validate_data(self, X, reset=reset, skip_check_array=True)
@@ -60,6 +70,6 @@ class KernelEstimator(BaseEstimator):
 
     def _items(self, X: Any, reset: bool) -> Any:
         assert isinstance(self.kernel, Kernel)
-        if all(leaf.takes_vectors for leaf in self.kernel.leaves()):
-            return validate_data(self, X, reset=reset, accept_sparse="csr", dtype=[np.float64, np.float32])
-        return collect(X)
+        if not all(leaf.takes_vectors for leaf in self.kernel.leaves()) or self._accepts_at_once(X, reset):
+            return collect(X)
+        return validate_data(self, X, reset=reset, accept_sparse="csr", dtype=[np.float64, np.float32])

@@ -55,18 +55,19 @@ class KernelMachine(KernelEstimator):
         """Support vectors are kept in `order`, or in that of `X`."""
         order = np.arange(count(X)) if order is None else order
         self._machines: Machines = machines
-        self.support_ = order[np.isin(order, machines.coefficients.indices)]
+        self.support_ = order[np.bincount(machines.coefficients.indices, minlength=count(X))[order] > 0]
         self.intercept_, self.n_iter_ = machines.bias, machines.steps
         self.objective_, self.violation_ = machines.objective, machines.violation
         self.margin_, self.duality_gap_ = machines.margin, machines.gap
+        # A row for each support vector and a column for each machine. A product with a sparse matrix first transposes
+        # the kernel values, which few machines do not repay.
+        few = len(machines.bias) <= _FEW_MACHINES
+        self._coefficients = (machines.coefficients.toarray() if few else machines.coefficients.tocsr())[self.support_]
         if self._precomputed:
             self.support_vectors_ = np.empty((0, 0))
         else:
-            self.support_vectors_, coefficients = take(X, self.support_), self._coefficients
-            # A product with a sparse matrix first transposes the kernel values, which few machines do not repay.
-            if self.kernel_.takes_vectors and len(machines.bias) <= _FEW_MACHINES:
-                coefficients = coefficients.toarray()
-            self._expansion = self.kernel_.expansion(self.support_vectors_, coefficients)
+            self.support_vectors_ = take(X, self.support_)
+            self._expansion = self.kernel_.expansion(self.support_vectors_, self._coefficients)
 
     @property
     def slacks_(self) -> np.ndarray:
@@ -74,12 +75,7 @@ class KernelMachine(KernelEstimator):
 
     @property
     def dual_coef_(self) -> np.ndarray:
-        return self._coefficients.T.toarray()
-
-    @property
-    def _coefficients(self) -> Any:
-        """Sparse, with a row for each support vector and a column for each machine."""
-        return self._machines.coefficients.tocsr()[self.support_]
+        return self._machines.coefficients.tocsr()[self.support_].T.toarray()
 
     def _scores(self, X: Any) -> np.ndarray:
         return self._scores_of_checked(self._query_input(X))

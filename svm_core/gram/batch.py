@@ -27,10 +27,6 @@ class Batch:
     sizes: np.ndarray
     inverse: np.ndarray
 
-    @classmethod
-    def of_equal_work(cls, items: Any, count: int) -> "Batch":
-        return cls(items, np.ones(count), np.arange(count))
-
     def first_inputs(self) -> np.ndarray:
         """For each item, the first input that it stands for."""
         first = np.full(len(self.sizes), len(self.inverse))

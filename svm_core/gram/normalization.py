@@ -2,14 +2,23 @@
 
 import numpy as np
 
-from svm_core.compiled.jit import compiled
+from svm_core.compiled.jit import compiled, inlined
 
 
 @compiled
 def normalize_in_place(gram: np.ndarray, row_selves: np.ndarray, column_selves: np.ndarray) -> None:
-    """Entries become 0 where either item's own value is 0."""
+    """Entries become 0 where either item's own value is 0, and exactly 1 where they equal both."""
+    # A root and a division for each entry would take longer than most k-mer kernels do.
+    factors = np.empty(len(column_selves))
+    for j in range(len(factors)):
+        factors[j] = _inverse_root(column_selves[j])
     for i in range(len(row_selves)):
-        row, own = gram[i], row_selves[i]
-        for j in range(len(column_selves)):
-            product = own * column_selves[j]
-            row[j] = row[j] / np.sqrt(product) if product > 0 else 0.0
+        row, own, factor = gram[i], row_selves[i], _inverse_root(row_selves[i])
+        for j in range(len(factors)):
+            same = (row[j] == own) & (column_selves[j] == own) & (own > 0)
+            row[j] = 1.0 if same else row[j] * (factor * factors[j])
+
+
+@inlined
+def _inverse_root(value: float) -> float:
+    return 1 / np.sqrt(value) if value > 0 else 0.0

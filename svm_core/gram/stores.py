@@ -54,22 +54,37 @@ def _require_room(rows: int, columns: int) -> None:
 
 @compiled
 def _scatter(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray, values: np.ndarray, slack: int) -> None:
+    adjacent = True
+    for j in range(len(columns)):
+        adjacent &= columns[j] == columns[0] + j
     for i in range(len(rows)):
-        row = matrix[rows[i]]
-        for j in range(min(len(columns), i + slack + 1)):
-            row[np.uintp(columns[j])] = values[i, j]
+        count, source = min(len(columns), i + slack + 1), values[i]
+        if adjacent:
+            run = matrix[rows[i], columns[0] :]
+            for j in range(count):
+                run[j] = source[j]
+        else:
+            row = matrix[rows[i]]
+            for j in range(count):
+                row[np.uintp(columns[j])] = source[j]
 
 
 @compiled
 def _scatter_transposed(
     matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray, values: np.ndarray, slack: int
 ) -> None:
-    # Bands of 256 rows keep the cache lines that a column of `values` touches until its neighbours need them.
-    for band in range(0, len(columns), 256):
-        for j in range(len(rows)):
-            row = matrix[rows[j]]
-            for i in range(max(band, j - slack), min(band + 256, len(columns))):
-                row[np.uintp(columns[np.uintp(i)])] = values[np.uintp(i), j]
+    # Four columns of `values` are read together, since its rows are often a power of two apart and so share few
+    # places in the cache. The last four may repeat some.
+    for left in range(0, len(rows), 4):
+        a, b, c, d = left, min(left + 1, len(rows) - 1), min(left + 2, len(rows) - 1), min(left + 3, len(rows) - 1)
+        whole = min(max(d - slack, 0), len(columns))
+        for j in range(a, d):
+            for i in range(max(j - slack, 0), whole):
+                matrix[rows[j], columns[i]] = values[i, j]
+        first, second, third, fourth = matrix[rows[a]], matrix[rows[b]], matrix[rows[c]], matrix[rows[d]]
+        for i in range(np.uintp(whole), np.uintp(len(columns))):
+            at = np.uintp(columns[i])
+            first[at], second[at], third[at], fourth[at] = values[i, a], values[i, b], values[i, c], values[i, d]
 
 
 @compiled

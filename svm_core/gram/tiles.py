@@ -61,8 +61,8 @@ def plan_tiles(row_sizes: np.ndarray, column_sizes: np.ndarray | None, tiling: T
     work = tiling.work
     if workers > 1:
         share = row_ends[-1] * column_ends[-1] / (1 + symmetric) / (workers * _TILES_PER_WORKER)
-        work = float(np.clip(share, work / 32, work))
-    entries = int(np.clip(rows * columns // (7 * workers), _FEWEST_ENTRIES, _MOST_ENTRIES))
+        work = min(max(share, work / 32), work)
+    entries = min(max(rows * columns // (7 * workers), _FEWEST_ENTRIES), _MOST_ENTRIES)
     widest = 8 * tiling.work / max(row_sizes.max(), 1)
     if tiling.square:
         widest = min(widest, max(tiling.work**0.5, tiling.work / row_ends[-1]))
@@ -88,12 +88,14 @@ def plan_runs(works: np.ndarray, most: float) -> list[slice]:
 
 
 def _running_total(sizes: np.ndarray) -> np.ndarray:
-    return np.concatenate([[0.0], np.cumsum(np.maximum(sizes, 1), dtype=float)])
+    ends = np.zeros(len(sizes) + 1)
+    np.maximum(sizes, 1).cumsum(dtype=float, out=ends[1:])
+    return ends
 
 
 def _reach(ends: np.ndarray, start: int, size: float, count: int) -> int:
     """How many items from `start` fit both limits; at least one."""
-    fitting = int(np.searchsorted(ends, ends[start] + size, side="right")) - 1 - start
+    fitting = int(ends.searchsorted(ends[start] + size, side="right")) - 1 - start
     return max(min(fitting, count), 1)
 
 

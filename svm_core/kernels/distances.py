@@ -15,25 +15,29 @@ SCRATCH_ENTRIES = 1 << 20
 
 
 def inner_products(rows: Any, columns: Any) -> np.ndarray:
+    if isinstance(rows, np.ndarray) and isinstance(columns, np.ndarray):
+        return rows @ columns.T
     return np.ascontiguousarray(safe_sparse_dot(rows, columns.T, dense_output=True))
 
 
 def squared_lengths(rows: Any) -> np.ndarray:
-    return row_norms(rows.astype(float, copy=False), squared=True)
+    rows = rows.astype(float, copy=False)
+    return np.einsum("ij,ij->i", rows, rows) if isinstance(rows, np.ndarray) else row_norms(rows, squared=True)
 
 
 def squared_distances(rows: Any, columns: Any) -> np.ndarray:
     """By one product, with pairs that it cannot tell apart measured again from their differences."""
     squares = inner_products(rows, columns)
     doubtful = _expand(squares, squared_lengths(rows), squared_lengths(columns))
-    if doubtful > squares.size / 64 and not (issparse(rows) or issparse(columns)):
+    # Items that meet themselves are always doubtful. Many more than those mean data far from the origin.
+    if doubtful > squares.size / 64 + min(squares.shape) and not (issparse(rows) or issparse(columns)):
         near_rows, near_columns = rows - columns[0], columns - columns[0]
         squares = inner_products(near_rows, near_columns)
         doubtful = _expand(squares, squared_lengths(near_rows), squared_lengths(near_columns))
     if doubtful:
         if issparse(rows) or issparse(columns):
             rows, columns = csr_array(rows), csr_array(columns)
-        first, second = np.nonzero(squares < 0)
+        first, second = np.divmod(np.flatnonzero(squares < 0), squares.shape[1])
         step = SCRATCH_ENTRIES // (rows.size // count(rows) + columns.size // count(columns) + 1) + 1
         for start in range(0, doubtful, step):
             i, j = first[start : start + step], second[start : start + step]

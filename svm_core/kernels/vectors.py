@@ -11,12 +11,12 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 from sklearn.utils.validation import check_array
 
-from svm_core.compiled.jit import compiled
 from svm_core.errors import InputError, check_number, check_whole
 from svm_core.gram.batch import Batch
 from svm_core.gram.tiles import Tiling
-from svm_core.items import count
+from svm_core.items import count, is_plain_matrix
 from svm_core.kernels.base import Kernel
+from svm_core.kernels.curves import decay, raise_to_power
 from svm_core.kernels.distances import SCRATCH_ENTRIES, inner_products, squared_distances, squared_lengths
 from svm_core.kernels.similarity import Similarity
 from svm_core.kernels.tiled import TiledKernel
@@ -78,6 +78,11 @@ class VectorKernel(TiledKernel):
         return self._curve(products)
 
     def _batch(self, X: Any) -> Batch:
+        rows = X if is_plain_matrix(X) else self._checked(X)
+        # Dense rows count triple, for tiles that stay in cache. Sparse products repay larger ones.
+        return Batch(rows, np.full(count(rows), 1 if issparse(rows) else 3), np.arange(count(rows)))
+
+    def _checked(self, X: Any) -> Any:
         try:
             rows = check_array(X, accept_sparse="csr", dtype=[np.float64, np.float32], ensure_min_samples=0)
         except (TypeError, ValueError) as error:
@@ -87,13 +92,13 @@ class VectorKernel(TiledKernel):
         if issparse(rows):
             rows = csr_array(rows, dtype=float, copy=not rows.has_canonical_format)
             rows.sum_duplicates()
-        return Batch.of_equal_work(rows, rows.shape[0])
+        return rows
 
     def _tiling(self) -> Tiling:
-        return Tiling(work=2e6, width=1024)
+        return Tiling(work=2e6, width=480)
 
     def _self_work(self, batch: Batch) -> tuple[np.ndarray, float]:
-        return batch.sizes, 4096
+        return batch.sizes, 8192
 
     def _tile(self, rows: Any, columns: Any, triangular: bool) -> np.ndarray:
         if rows.shape[1] != columns.shape[1]:
@@ -168,7 +173,7 @@ class Polynomial(VectorKernel):
 
     def _curve(self, values: np.ndarray) -> np.ndarray:
         values = np.ascontiguousarray(values)
-        finite = _raise(values.reshape(-1), float(self.gamma), float(self.coef0), int(self.degree))
+        finite = raise_to_power(values.reshape(-1), float(self.gamma), float(self.coef0), int(self.degree))
         if not finite and values.dtype == np.float64:
             raise InputError(f"{self!r} overflows on this data: lower gamma or the degree")
         return values
@@ -200,8 +205,7 @@ class RBF(VectorKernel):
         super().check()
 
     def _curve(self, values: np.ndarray) -> np.ndarray:
-        values *= -float(self.gamma)
-        return np.exp(values, out=values)
+        return decay(values, float(self.gamma))
 
 
 class Exponential(VectorKernel):
@@ -283,23 +287,4 @@ class Exponential(VectorKernel):
 
     def _curve(self, values: np.ndarray) -> np.ndarray:
         values **= float(self.q) / 2
-        values /= -(float(self.sigma) ** float(self.q))
-        return np.exp(values, out=values)
-
-
-@compiled
-def _raise(values: np.ndarray, gamma: float, coef0: float, degree: int) -> bool:
-    """The polynomial in place, by repeated squaring on runs that stay in cache. Returns whether all are finite."""
-    bases, finite = np.empty(1024), True
-    for start in range(0, len(values), len(bases)):
-        run, power = values[start : start + len(bases)], degree
-        for t in range(len(run)):
-            bases[t], run[t] = gamma * run[t] + coef0, 1
-        while power:
-            for t in range(len(run)):
-                run[t] *= bases[t] if power & 1 else 1.0
-                bases[t] *= bases[t]
-            power >>= 1
-        for t in range(len(run)):
-            finite &= abs(run[t]) < np.inf
-    return finite
+        return decay(values, float(self.sigma) ** -float(self.q))

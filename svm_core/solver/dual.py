@@ -48,8 +48,8 @@ class Problem:
     @classmethod
     def regression(cls, rows: np.ndarray, targets: np.ndarray, costs: np.ndarray, epsilon: float) -> "Problem":
         """ε-insensitive regression: each row has one variable that pulls up and one that pulls down."""
-        none, edges = np.zeros(len(rows)), np.r_[targets - epsilon, targets + epsilon]
-        return cls(np.r_[rows, rows], edges, np.r_[none, -costs], np.r_[costs, none])
+        none, edges = np.zeros(len(rows)), np.append(targets - epsilon, targets + epsilon)
+        return cls(np.append(rows, rows), edges, np.append(none, -costs), np.append(costs, none))
 
     @classmethod
     def one_class(cls, rows: np.ndarray, weights: np.ndarray, nu: float) -> "Problem":

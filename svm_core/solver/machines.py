@@ -5,8 +5,9 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
-from itertools import combinations
+from itertools import accumulate, combinations
 from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array, hstack, issparse
@@ -19,6 +20,27 @@ from svm_core.solver.rows import Rows
 
 Problems = Sequence[Callable[[], Problem]]
 """Problems are made when they are needed, to spare memory."""
+
+
+_FIGURES = "bias", "objective", "violation", "steps", "squared_norm", "gap"
+
+
+class _Solved(NamedTuple):
+    """The little that is kept of a solution. Coefficients and slacks are the rows that are not 0, and their values."""
+
+    coefficients: tuple[np.ndarray, np.ndarray]
+    slacks: tuple[np.ndarray, np.ndarray]
+    scores: np.ndarray
+    figures: list[float]
+
+    @classmethod
+    def of(cls, problem: Problem, solution: Solution, scored: np.ndarray | None) -> "_Solved":
+        def by_row(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            (places,) = (dense := np.bincount(problem.rows, values)).nonzero()
+            return places, dense[places]
+
+        scores = np.empty(0) if scored is None else solution.scores[scored]
+        return cls(by_row(solution.values), by_row(solution.slacks), scores, [getattr(solution, n) for n in _FIGURES])
 
 
 @dataclass(frozen=True)
@@ -45,14 +67,10 @@ class Machines:
     slacks: csc_array
 
     @classmethod
-    def of(cls, problem: Problem, solution: Solution, scored: np.ndarray | None = None) -> "Machines":
-        size, names = len(solution.scores), ("bias", "objective", "violation", "steps", "squared_norm", "gap")
-        return cls(
-            coefficients=_sparse_column(problem.rows, solution.values, size),
-            slacks=_sparse_column(problem.rows, solution.slacks, size),
-            scores=np.empty((0, 1)) if scored is None else solution.scores[scored, None],
-            **{name: np.array([getattr(solution, name)]) for name in names},
-        )
+    def of(cls, solved: Sequence[_Solved], size: int) -> "Machines":
+        coefficients, slacks, scores, figures = zip(*solved, strict=True)
+        by_name = dict(zip(_FIGURES, map(np.array, zip(*figures, strict=True)), strict=True))
+        return cls(_sparse(coefficients, size), np.column_stack(scores), slacks=_sparse(slacks, size), **by_name)
 
     @classmethod
     def joined(cls, parts: Sequence["Machines"]) -> "Machines":
@@ -125,16 +143,16 @@ def solve_all(
     On a whole matrix they run in parallel. On a cache they take turns, and workers go to computing its rows.
     """
 
-    def run(number: int) -> Machines:
+    def run(number: int) -> _Solved:
         problem = problems[number]()
         guess = None if start is None else feasible_start(problem, column(start, number)[problem.rows])
-        return Machines.of(problem, solve(kernel, problem, start=guess, tolerance=tolerance), scored)
+        return _Solved.of(problem, solve(kernel, problem, start=guess, tolerance=tolerance), scored)
 
     results, tasks = {}, [(number,) for number in range(len(problems))]
     for number, result in run_tasks(run, tasks, 1 if kernel.batch else n_jobs, "shared memory"):
         results[number] = result
         report(len(results) / len(problems))
-    machines = Machines.joined([results[number] for number in range(len(problems))])
+    machines = Machines.of([results[number] for number in range(len(problems))], len(kernel.slots))
     if not (worst := machines.violation.max()) < tolerance:
         message = f"the solver stopped {worst:.2g} from optimal, above the tolerance of {tolerance:g}"
         warnings.warn(f"{message}: normalise the kernel, or lower C", ConvergenceWarning, stacklevel=2)
@@ -148,7 +166,7 @@ def column(matrix: csc_array, number: int) -> np.ndarray:
     return np.bincount(matrix.indices[entries], matrix.data[entries], matrix.shape[0]).astype(float, copy=False)
 
 
-def _sparse_column(rows: np.ndarray, values: np.ndarray, size: int) -> csc_array:
-    dense = np.bincount(rows, values, size)
-    places = np.flatnonzero(dense)
-    return csc_array((dense[places], places, [0, len(places)]), shape=(size, 1))
+def _sparse(columns: Sequence[tuple[np.ndarray, np.ndarray]], size: int) -> csc_array:
+    places, values = zip(*columns, strict=True)
+    starts = np.array([0, *accumulate(map(len, places))])
+    return csc_array((np.concatenate(values), np.concatenate(places), starts), shape=(size, len(columns)))

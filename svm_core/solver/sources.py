@@ -16,6 +16,7 @@ from svm_core.solver.rows import CachedRows, PrecomputedRows, Rows
 
 # Rows of a kernel on vectors are so quick to compute again that more than this buys little.
 _ENOUGH_FOR_VECTORS = 3 * 10**9
+_FEW_ITEMS, _SURELY_FREE = 1000, 20 * 10**6
 # A matrix product repacks all its columns for each batch, which costs as much as some tens of rows. Larger
 # batches hold more rows that never become support vectors.
 _VECTOR_BATCH, _BATCH = 256, 64
@@ -55,8 +56,9 @@ def rows_for(
     >>> type(rows_for(RBF(), points, "1MB")).__name__
     'CachedRows'
     """
-    items, room = collect(items), budget(memory)
-    size, vectors = count(items), all(leaf.takes_vectors for leaf in kernel.leaves())
+    size, vectors = count(items := collect(items)), all(leaf.takes_vectors for leaf in kernel.leaves())
+    # Asking the system what is free takes longer than a small fit.
+    room = _SURELY_FREE if memory is None and size <= _FEW_ITEMS else budget(memory)
     if vectors and memory is None:
         room = min(room, _ENOUGH_FOR_VECTORS)
     # A sum or product holds two matrices at once, and tiles in flight add a seventh.

@@ -31,6 +31,7 @@ class SubstitutionMatrix:
         )
         return "\n".join([" ".join(self.letters), *rows])
 
+    @lru_cache(maxsize=32)  # noqa: B019 - matrices are themselves cached, and small.
     def for_alphabet(self, alphabet: Alphabet) -> tuple[dict[str, int], np.ndarray]:
         """The code of each letter, and scores by code. The last code is for letters that the matrix lacks.
 

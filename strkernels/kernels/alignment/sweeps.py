@@ -10,7 +10,7 @@ import numpy as np
 from strkernels.kernels.alignment.arithmetic import carried, cell, over_lanes, plus, shift_up, times
 from strkernels.kernels.profile import build_profile
 from svm_core.compiled.jit import REGISTER_BYTES, compiled
-from svm_core.compiled.lanes import load, maximum, splat, store, width
+from svm_core.compiled.lanes import all_equal, load, maximum, splat, store, width
 
 NOTHING, FIRST, EXTEND, ONE, LEAVE, OVERFLOWED, CROWDED, SHRINK, LEAST_UNIT = range(9)
 """A tier's constants: no alignment; a gap's first residue; each further one; no cost; leaving a gap; a total that
@@ -27,16 +27,16 @@ def sweep_blocks(
     rows: tuple[np.ndarray, np.ndarray],
     columns: tuple[np.ndarray, np.ndarray],
     blocks: np.ndarray,
-    triangular: bool,
+    wanted: np.ndarray,
     tier: tuple[np.ndarray, np.ndarray],
     scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
     out: np.ndarray,
 ) -> None:
-    """Fill out[:, start:stop] for each (start, stop) in `blocks`, whose last column is its longest."""
+    """Fill out[row, start:stop] where wanted[block, row]. Each block is (start, stop), with its longest column last."""
     (codes, starts), (table, constants), (profile, state, edge) = rows, tier, scratch
     lanes, letters = width(profile), table.shape[1]
     spans = np.zeros((3, lanes), np.intp)
-    nothing = splat(constants[NOTHING])
+    nothing, overflowed = splat(constants[NOTHING]), splat(constants[OVERFLOWED])
     costs = nothing, splat(constants[FIRST]), splat(constants[EXTEND])
     for block in range(len(blocks)):
         left, count = blocks[block, 0], blocks[block, 1] - blocks[block, 0]
@@ -45,7 +45,9 @@ def sweep_blocks(
             spans[0, lane], spans[1, lane] = columns[1][column], columns[1][column + 1]
         passes = (spans[1, -1] - spans[0, -1] + PASS - 1) // PASS
         build_profile(profile, table, columns[0], spans, passes, PASS)
-        for row in range(left if triangular else 0, len(out)):
+        for row in range(len(out)):
+            if not wanted[block, row]:
+                continue
             total, length = nothing, starts[row + 1] - starts[row]
             bands = (length + BAND - 1) // BAND
             for band in range(bands):
@@ -53,6 +55,8 @@ def sweep_blocks(
                 for i in range(2 * (end - begin)):
                     store(state, i * lanes, nothing)
                 for p in range(passes):
+                    if all_equal(total, overflowed):
+                        break
                     d0 = d1 = d2 = d3 = f0 = f1 = f2 = f3 = even = odd = nothing  # Two totals halve the chain of sums.
                     at = 2 * PASS * p * lanes
                     if band > 0:
