@@ -44,7 +44,8 @@ def similar_groups(
     norms, log_lengths = np.sqrt(raw.diagonal()), np.log([max(len(text), 1) for text in spelled])
     groups = distinct(spelled)[1]
     for rows in row_blocks(len(raw), 8 * len(raw)):
-        row, column = np.nonzero((block := raw[rows]) > np.outer(threshold * norms[rows], norms))
+        block = raw[rows]
+        row, column = np.divmod(np.flatnonzero(block > np.outer(threshold * norms[rows], norms)), len(raw))
         chance = (log_lengths[rows][row] + log_lengths[column] + np.log(len(raw))) / BLAST_LAMBDA if aligned else 0
         linked = block[row, column] > chance
         # Joining after each block keeps one large family from filling memory with its pairs.

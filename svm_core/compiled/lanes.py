@@ -110,6 +110,7 @@ def _arithmetic(name: str) -> Any:
 
 
 add, subtract, multiply = _arithmetic("add"), _arithmetic("sub"), _arithmetic("mul")
+exclusive_or = _arithmetic("xor")
 divide = binary(lambda builder, dtype, a, b: builder.fdiv(a, b))
 add_saturating = binary(
     lambda builder, dtype, a, b: emit_call(builder, "sadd.sat" if dtype.signed else "uadd.sat", a, b)
@@ -199,3 +200,17 @@ def all_equal(typing: Any, a: Lanes, b: Lanes) -> Any:
         return builder.icmp_signed("==", bits, bits.type(-1))
 
     return types.boolean(a, a), emit
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Ask for an element to be brought into the cache. An offset past the end does no harm."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = emit_address(context, builder, array, args[0], args[1], ir.IntType(8))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
+        # For reading, into every level of the cache, as data.
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _INDEX(0), _INDEX(3), _INDEX(1)])
+
+    return types.void(array, types.intp), emit

@@ -10,6 +10,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 import strkernels as sk
 from strkernels.kernels.kmers.counting import count_selves, count_tile
+from strkernels.kernels.kmers.seeding import places_to_hide, seed_tile
 from strkernels.kernels.kmers.sliding import slide_selves, slide_tile
 from svm_core import InputError
 
@@ -67,7 +68,7 @@ def test_every_density_agrees_with_scikit_learn(k, length):
 
 @pytest.mark.parametrize("both", [False, True])
 @pytest.mark.parametrize("shape", [(10, 6, 4), (11, 7, 3), (15, 12, 2), (4, 1, 3), (1, 1, 0)])
-def test_both_dna_engines_give_the_definition(shape, both):
+def test_every_dna_engine_gives_the_definition(shape, both):
     X = random_sequences("ACGT" * 10 + "N", [0, 3, 10, 11, 15, *range(20, 80, 2), 256, 257, 300])
     X += ["A" * 300, "AC" * 30, X[-1][40:200], *random_sequences("ACGT", [256, 266, 530])]
     kernel = sk.GappedKmer(*shape, both_strands=both, **RAW_DNA)
@@ -81,6 +82,25 @@ def test_both_dna_engines_give_the_definition(shape, both):
         np.testing.assert_array_equal(full[::3], expected)
         np.testing.assert_array_equal(np.tril(tile(features, packed, packed, True)), np.tril(full))
         np.testing.assert_array_equal(selves(features, packed), full.diagonal())
+    for hidden in range(max(shape[2], shape[0] - 9, 1), min(shape[0], 7)):
+        np.testing.assert_array_equal(seed_tile(features, packed, packed, False, hidden), full)
+        np.testing.assert_array_equal(np.tril(seed_tile(features, packed, packed, True, hidden)), np.tril(full))
+
+
+def test_seeds_serve_large_tiles_but_not_repeats():
+    kernel = sk.GappedKmer(11, 7, 3, both_strands=True, **RAW_DNA)
+    features, X = kernel.features(), random_sequences("ACGT", [100] * 1500)
+    varied, repeats = kernel.pack(X), kernel.pack(["A" * 60 + x[:40] for x in X])
+    assert places_to_hide(features, varied, varied, False, 0.7) and not places_to_hide(
+        features, repeats, repeats, False, 0.7
+    )
+    np.testing.assert_array_equal(kernel(X)[::50], slide_tile(features, kernel.pack(X[::50]), varied, False))
+
+
+def test_seeded_sums_pass_32_bits():
+    kernel = sk.GappedKmer(11, 7, 3, **RAW_DNA)
+    packed = kernel.pack(["A" * 3010])
+    assert seed_tile(kernel.features(), packed, packed, True, 4) == 330 * 3000**2
 
 
 def test_protein_mismatch_counts_neighbours_among_twenty_letters():

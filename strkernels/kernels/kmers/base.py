@@ -10,6 +10,7 @@ from scipy.sparse import issparse
 from strkernels.kernels.base import SequenceKernel
 from strkernels.kernels.kmers.counting import count_selves, count_tile, seconds_to_count
 from strkernels.kernels.kmers.features import Features, Mask
+from strkernels.kernels.kmers.seeding import places_to_hide, seed_tile
 from strkernels.kernels.kmers.sliding import can_slide, seconds_to_slide, slide_selves, slide_tile
 from strkernels.kernels.kmers.tables import WeightTables, tables_fit
 from strkernels.kernels.kmers.weights import mask_count, masks_for, weights_by_distance
@@ -87,20 +88,20 @@ class KmerKernel(SequenceKernel):
 
     def _tile(self, rows: Packed, columns: Packed, triangular: bool) -> np.ndarray:
         features = self.features()
-        if can_slide(features):
-            counting, sliding = (
-                seconds_to_count(features, rows, columns),
-                seconds_to_slide(features, rows, columns, triangular),
-            )
-            # Few columns would leave lanes empty, where the rows may fill them.
-            turned = np.inf if triangular else seconds_to_slide(features, columns, rows, False)
-            if min(sliding, turned) < counting:
-                return (
-                    slide_tile(features, columns, rows, False).T
-                    if turned < sliding
-                    else slide_tile(features, rows, columns, triangular)
-                )
-        return count_tile(features, rows, columns, triangular)
+        if not can_slide(features):
+            return count_tile(features, rows, columns, triangular)
+        counting = seconds_to_count(features, rows, columns)
+        sliding = seconds_to_slide(features, rows, columns, triangular)
+        # Few columns would leave lanes empty, where the rows may fill them.
+        turned = np.inf if triangular else seconds_to_slide(features, columns, rows, False)
+        least = min(counting, sliding, turned)
+        if hidden := places_to_hide(features, rows, columns, triangular, least):
+            return seed_tile(features, rows, columns, triangular, hidden)
+        if least == counting:
+            return count_tile(features, rows, columns, triangular)
+        if least == sliding:
+            return slide_tile(features, rows, columns, triangular)
+        return slide_tile(features, columns, rows, False).T
 
     def _selves(self, items: Packed) -> np.ndarray:
         features, lengths = self.features(), items.lengths.astype(float)

@@ -21,6 +21,19 @@ def _own(side: Numbered, sequence: int) -> np.ndarray:
 
 
 @compiled
+def empty_lists(numbers: np.ndarray, size: int) -> np.ndarray:
+    """Room for a posting for each window. For each k-mer: where its list begins, where it ends so far, and a tally."""
+    lists, filled = np.zeros((size + 1, 3), np.uint32), 0
+    for number in numbers:
+        lists[number, 1] += 1
+    for number in range(size + 1):
+        count = lists[number, 1]
+        lists[number, 0] = lists[number, 1] = filled
+        filled += count
+    return lists
+
+
+@compiled
 def add_by_postings(
     tile: np.ndarray,
     rows: Numbered,
@@ -31,17 +44,9 @@ def add_by_postings(
     listed: int,
 ) -> None:
     """For each k-mer of a row, walk the list of the columns that hold it. The first `listed` columns are left out."""
-    # For each k-mer: where its list begins, where it ends so far, and its count in the sequence at hand.
-    lists = np.zeros((size + 1, 3), np.uint32)
-    for number in columns[0]:
-        lists[number, 1] += 1
-    filled = 0
-    for number in range(size + 1):
-        count = lists[number, 1]
-        lists[number, 0] = lists[number, 1] = filled
-        filled += count
+    lists = empty_lists(columns[0], size)
     # A posting is a count and a column, in 16 bits each; a larger count takes several.
-    postings, lanes = np.empty(filled + width(lists), np.uint32), width(lists)
+    postings, lanes = np.empty(len(columns[0]) + width(lists), np.uint32), width(lists)
     queue = np.empty((_RUN + 1) * lanes, np.uint32)
     for i in range(len(tile)):
         # A triangular tile lists each column just in time, so that no row visits a later one.

@@ -51,7 +51,7 @@ def seconds_to_slide(features: Features, rows: Packed, columns: Packed, triangul
         return np.inf
     heavy = sum(comb(span, d) * 3**d / 4**span for d, weight in enumerate(features.by_distance or []) if weight > 100)
     vectors = (lengths[::lanes].sum() * (1 + features.both_strands) + _PASS) * (1 + 300 * heavy)
-    return 4.4e-10 * vectors * (len(rows.codes) + 20 * len(rows) - triangular * len(columns.codes) / 2 + 100)
+    return 3.5e-10 * vectors * (len(rows.codes) + 20 * len(rows) - triangular * len(columns.codes) / 2 + 100)
 
 
 def slide_tile(features: Features, rows: Packed, columns: Packed, triangular: bool) -> np.ndarray:

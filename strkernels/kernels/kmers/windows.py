@@ -9,10 +9,11 @@ import numpy as np
 from strkernels.kernels.kmers.features import Mask
 from strkernels.sequences.packed import Packed
 from svm_core.compiled.jit import compiled
+from svm_core.compiled.lanes import prefetch
 
 # Up to here a table with a slot for every possible k-mer stays in cache, and beats hashing.
 DIRECT = 1 << 18
-_EMPTY = np.uint32(0xFFFFFFFF)
+_EMPTY, _SPREAD = np.uint32(0xFFFFFFFF), np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
@@ -130,8 +131,9 @@ def _look_up(
     numbers, last = np.full(len(keys), _EMPTY, np.uint32), np.uint64(len(slots) - 1)
     shift = np.uint64(64 - round(np.log2(len(slots))))
     for at in range(len(keys)):
+        prefetch(slots, (keys[np.uintp(min(at + 12, len(keys) - 1))] * _SPREAD) >> shift)
         if valid[at]:
-            slot = (keys[at] * np.uint64(0x9E3779B97F4A7C15)) >> shift
+            slot = (keys[at] * _SPREAD) >> shift
             while slots[slot] != _EMPTY and known[slots[slot]] != keys[at]:
                 slot = (slot + np.uint64(1)) & last
             if learning and slots[slot] == _EMPTY:
