@@ -22,6 +22,7 @@ from pathlib import Path
 import gkmsvm
 import numpy as np
 import pyopal
+from Bio import SeqIO
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 from gkmsvm.gram import compute_gram
 from gkmsvm.kernels.direct import DirectGkmKernel
@@ -218,7 +219,9 @@ def reading():
     path = data("scop40/scop40_scopid.fa")
     with path.open() as file:
         peer = seconds(lambda: file.seek(0) or list(SimpleFastaParser(file)))
-    record("read_fasta, SCOP40", seconds(sk.read_fasta, path), "SimpleFastaParser", peer)
+    ours = seconds(sk.read_fasta, path)
+    record("read_fasta, SCOP40", ours, "SimpleFastaParser", peer)
+    record("read_fasta, SCOP40", ours, "SeqIO.parse", seconds(lambda: list(SeqIO.parse(path, "fasta"))))
 
 
 def commands():

@@ -6,8 +6,8 @@ no lines, so this reads the lines itself.
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from typing import IO
+from itertools import accumulate, chain, islice
+from typing import IO, NamedTuple
 
 from strkernels.files.text import Source, open_bytes, open_text, source_name
 from strkernels.sequences.alphabets import is_prose, residues
@@ -19,6 +19,7 @@ _MOST_TITLE_LINES = 20
 _SNIFFED_RECORDS, _SNIFFED_LETTERS = 100, 100_000
 _POSITION = re.compile(r"^[ \t]*\d+\s+(?=[A-Za-z])|(?<=[A-Za-z*])\s+\d+[ \t]*$", re.MULTILINE)
 _CHUNK, _BOUNDARY, _TRAILING = 1 << 18, re.compile(r"\n[ \t\ufeff]*>"), " \t\n\x1a"
+_UPPER_CASE = re.sub(rb"[^A-Z>]", b"?", bytes(range(256)).upper())
 _COMMENT = re.compile(r"^[ \t]*[;#].*", re.MULTILINE)
 _WORDS = re.compile(r"^[A-Z][a-z]+( [a-z0-9]+)+\.?$", re.MULTILINE)
 _LOOKALIKES = {
@@ -51,25 +52,45 @@ def read_fasta(source: Source, *, text: bool | None = None) -> list[Record]:
 
 def stream_fasta(source: Source, *, text: bool | None = None) -> Iterator[Record]:
     """`read_fasta`, a record at a time."""
+    return chain.from_iterable(_record_batches(source, text))
+
+
+class _Entries(NamedTuple):
+    """The line number, header and body of each of some records."""
+
+    numbers: list[int]
+    headers: list[str]
+    bodies: list[str]
+
+
+def _record_batches(source: Source, text: bool | None) -> Iterator[Iterator[Record]]:
     name = source_name(source)
     with open_text(source) as stream:
-        entries = _entries(stream, name)
-        first, letters = [], 0
-        for entry in islice(entries, _SNIFFED_RECORDS):
-            first.append(entry)
-            if (letters := letters + len(entry[2])) > _SNIFFED_LETTERS:
-                break
-        if len(first) > 1 and not any(body for _, _, body in first) and all("\t" in header for _, header, _ in first):
+        batches = _entries(stream, name)
+        first, headers, bodies = _opening(batches)
+        if len(bodies) > 1 and not any(bodies) and all("\t" in header for header in headers):
             raise InputError(
                 f"{name} is not FASTA: it looks like a table; put each sequence on the line below its name"
             )
-        longest_lines = (max(_COMMENT.sub("", body).split(">")[0].split("\n"), key=len) for _, _, body in first)
+        longest_lines = (max(_COMMENT.sub("", body).split(">")[0].split("\n"), key=len) for body in bodies)
         prose = is_prose(list(longest_lines)) if text is None else text
-        for number, header, body in chain(first, entries):
-            sequence = (
-                " ".join(filter(None, map(str.strip, body.split("\n")))) if prose else _as_residues(body, name, number)
-            )
-            yield Record(header.split(None, 1)[0] if header else "", header, sequence, f"{name}, line {number}")
+        for entries in chain(first, batches):
+            sequences = map(_as_text, entries.bodies) if prose else _all_as_residues(entries, name)
+            ids = [header.split(None, 1)[0] if header else "" for header in entries.headers]
+            yield map(Record, ids, entries.headers, sequences, [f"{name}, line {n}" for n in entries.numbers])
+
+
+def _opening(batches: Iterator[_Entries]) -> tuple[list[_Entries], list[str], list[str]]:
+    """The batches that hold enough records to tell what the file is, and those records' headers and bodies."""
+    taken, headers, bodies, letters = [], [], [], 0
+    for batch in batches:
+        taken.append(batch)
+        for header, body in zip(batch.headers, batch.bodies, strict=True):
+            headers.append(header)
+            bodies.append(body.rstrip(_TRAILING))
+            if (letters := letters + len(body)) > _SNIFFED_LETTERS or len(bodies) == _SNIFFED_RECORDS:
+                return taken, headers, bodies
+    return taken, headers, bodies
 
 
 def count_records(path: Source) -> int:
@@ -79,8 +100,8 @@ def count_records(path: Source) -> int:
     return sum(counts) if len(counts) < 1000 else 0
 
 
-def _entries(stream: IO[str], name: str) -> Iterator[tuple[int, str, str]]:
-    """The line number, header and body of each record. Cutting whole chunks is five times as quick as lines."""
+def _entries(stream: IO[str], name: str) -> Iterator[_Entries]:
+    """A chunk at a time, which is many times as quick as a line or a record at a time."""
     # The bound on a line's length keeps a file without line ends from filling memory.
     lines = iter(lambda: stream.readline(LONGEST_RECORD + 1), "")
     number, header = _first_header(((n, line.lstrip("\ufeff").strip()) for n, line in enumerate(lines, 1)), name)
@@ -89,11 +110,13 @@ def _entries(stream: IO[str], name: str) -> Iterator[tuple[int, str, str]]:
         # Chunks grow with a long record, so that it is searched a few times only.
         chunk = stream.read(max(_CHUNK, len(pending)))
         *complete, pending = _BOUNDARY.split(pending + chunk)
-        for entry in complete if chunk else [*complete, pending]:
-            header, _, body = entry.partition("\n")
-            _check_size(body, name, number)
-            yield number, header.strip(), body.rstrip(_TRAILING)
-            number += entry.count("\n") + 1
+        if found := complete if chunk else [*complete, pending]:
+            *numbers, number = accumulate([entry.count("\n") + 1 for entry in found], initial=number)
+            parts = [entry.partition("\n") for entry in found]
+            bodies = [part[2] for part in parts]
+            longest = bodies.index(max(bodies, key=len))
+            _check_size(bodies[longest], name, numbers[longest])
+            yield _Entries(numbers, [part[0].strip() for part in parts], bodies)
         if not chunk:
             return
         _check_size(pending, name, number)
@@ -128,6 +151,20 @@ def _first_header(lines: Iterable[tuple[int, str]], name: str) -> tuple[int, str
     kind = next((kind for pattern, kind in _LOOKALIKES.items() if re.match(pattern, line)), None)
     hint = f"it looks like {kind}" if kind else f"line {number} is {line!r:.50}, where a '>name' line should be"
     raise InputError(f"{name} is not FASTA: {hint}")
+
+
+def _as_text(body: str) -> str:
+    return " ".join(filter(None, map(str.strip, body.rstrip(_TRAILING).split("\n"))))
+
+
+def _all_as_residues(entries: _Entries, name: str) -> Iterable[str]:
+    """Bodies of nothing but letters, as nearly all are, are cleaned together."""
+    joined = ">".join(entries.bodies).encode().translate(_UPPER_CASE, b"\n").decode()
+    if "?" not in joined and len(sequences := joined.split(">")) == len(entries.bodies):
+        return sequences
+    return (
+        _as_residues(body.rstrip(_TRAILING), name, n) for body, n in zip(entries.bodies, entries.numbers, strict=True)
+    )
 
 
 def _as_residues(body: str, name: str, start: int) -> str:

@@ -8,7 +8,8 @@ from typing import Any
 from svm_core.errors import InputError
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, since that makes a record four times as slow to build.
+@dataclass(slots=True, unsafe_hash=True)
 class Record:
     """One entry of a sequence file.
 
