@@ -39,4 +39,5 @@ from .kernels.precomputed import Precomputed as Precomputed
 from .kernels.similarity import Similarity as Similarity
 from .kernels.subsequence import Subsequence as Subsequence
 from .kernels.weighted_degree import WeightedDegree as WeightedDegree
+from .report.roc_plot import plot_roc as plot_roc
 from .sequences.records import Record as Record

@@ -1,5 +1,6 @@
 """Counting and picking items, whether they are a list of any objects or the rows of a matrix."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ def collect(X: Any) -> Any:
     """`X` in a form that can be counted and picked from by position, more than once."""
     if issparse(X):
         return X.tocsr()
+    if isinstance(X, Mapping):
+        return list(X.values())
     if isinstance(X, np.ndarray | list | str) or not (hasattr(X, "__iter__") or hasattr(X, "__array__")):
         return X
     return np.asarray(X) if hasattr(X, "__array__") else list(X)

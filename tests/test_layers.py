@@ -1,6 +1,8 @@
 """Imports run one way."""
 
 import ast
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -35,3 +37,10 @@ def test_imports_form_no_cycle(depth):
         if importer != imported:
             graph.setdefault(importer, set()).add(imported)
     assert list(TopologicalSorter(graph).static_order())
+
+
+def test_workers_for_a_python_function_import_nothing_slow():
+    code = "import sys, svm_core.gram.engine, svm_core.kernels.calls; print(*sys.modules)"
+    assert {"numba", "sklearn", "scipy"}.isdisjoint(
+        subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    )

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from itertools import chain
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from strkernels.classifier.scorer import SequenceScorer
 from strkernels.classifier.verdicts import COLUMNS, OUTSIDER_RATE, Classification, Tally
 from strkernels.files.batches import in_batches, spooled
 from strkernels.files.folders import sequence_files
-from strkernels.files.output import new_folder, new_text, refuse_overwriting, write_rows
+from strkernels.files.output import new_folder, new_table, refuse_overwriting
 from strkernels.files.text import Source
 from strkernels.sequences.records import Record
 from svm_core.errors import InputError, check_number
@@ -59,18 +58,16 @@ def classify_files(
     )
     limits = _usual_lengths(model)
     with ExitStack() as stack:
-        table = stack.enter_context(new_text(output))
+        runners_up = (f"{column}_{rank}" for rank in range(2, top + 1) for column in ("best", "score"))
+        write = stack.enter_context(new_table(output, [*COLUMNS, *runners_up]))
         sorter = _Sorter(model, by_class, files, stack) if by_class is not None else None
-        header = [[*COLUMNS, *(f"{column}_{rank}" for rank in range(2, top + 1) for column in ("best", "score"))]]
         if fdr is not None:
             whole = Tally()
             batches = stack.enter_context(spooled(batches, lambda batch: whole.add(batch[1])))
             hold = whole.bound(fdr)
             batches = ((batch, list(map(hold, rows))) for batch, rows in batches)
         for batch, rows in batches:
-            write_rows(table, chain(header, (_cells(row, top) for row in rows)))
-            table.flush()
-            header = []
+            write(_cells(row, top) for row in rows)
             tally.add(rows)
             tally.overlong += sum(
                 len(r.sequence) > limits.get(row.best, inf) for r, row in zip(batch, rows, strict=True)
@@ -92,12 +89,9 @@ def _score_files(
     model: SequenceScorer, inputs: Source | Sequence[Source], output: Source | None, progress: Progress | None
 ) -> Tally:
     batches, tally = _read(model, sequence_files(inputs), output, False, progress), Tally()
-    with new_text(output) as table:
-        header = [("id", "status", model.value_name)]
+    with new_table(output, ("id", "status", model.value_name)) as write:
         for rows in map(model.classify, batches):
-            write_rows(table, chain(header, ((row.id, row.status, row.value) for row in rows)))
-            table.flush()
-            header = []
+            write((row.id, row.status, row.value) for row in rows)
             tally.statuses.update(row.status for row in rows)
             tally.notes.update(row.note for row in rows if row.note)
     return tally

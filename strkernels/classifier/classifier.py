@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 
 from strkernels.classifier.calibration import Calibration
-from strkernels.classifier.defaults import positive_class, rejects_outsiders
+from strkernels.classifier.defaults import KernelChoice, positive_class, rejects_outsiders
 from strkernels.classifier.evidence import Evidence, class_scores
 from strkernels.classifier.fitting import (
     Prepared,
@@ -35,7 +35,6 @@ from strkernels.sequences.records import as_ids, as_items
 from svm_core.errors import InputError, check_choice, check_number, check_whole
 from svm_core.gram_cache import GramCache
 from svm_core.items import take
-from svm_core.kernels.base import Kernel
 from svm_core.kernels.expansions import row_blocks
 from svm_core.memory import Memory
 from svm_core.parallel import Progress, reporter, serial_blas
@@ -50,9 +49,9 @@ class SequenceClassifier(ClassifierMixin, SequenceMachine):
 
     Parameters
     ----------
-    kernel : Kernel or str
-        A kernel, an expression such as ``"Mismatch(k=5, m=1)"``, or "auto" to choose by the alphabet.
-        Given a list, `fit` chooses by `bound`.
+    kernel : Kernel, str or callable
+        A kernel, an expression such as ``"Mismatch(k=5, m=1)"``, a function of two sequences, or "auto" to choose
+        by the alphabet. Given a list, `fit` chooses by `bound`.
     C : float or list of float
         The cost of a unit of slack. Infinity asks for the hard margin. Given a list, `fit` chooses by `bound`.
     class_weight : "balanced", None or dict
@@ -100,7 +99,7 @@ class SequenceClassifier(ClassifierMixin, SequenceMachine):
 
     def __init__(
         self,
-        kernel: Kernel | str | Sequence[Kernel | str] = "auto",
+        kernel: KernelChoice | Sequence[KernelChoice] = "auto",
         C: float | Sequence[float] = 10,
         class_weight: Any = "balanced",
         *,

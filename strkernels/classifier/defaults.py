@@ -1,7 +1,7 @@
 """The kernel and alphabet that a training set gets when the user names none."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from sklearn.base import clone
@@ -11,14 +11,18 @@ from strkernels.kernels.base import SequenceKernel
 from strkernels.kernels.expressions import parse_kernel
 from strkernels.kernels.kmers.kernels import GappedKmer, Spectrum
 from strkernels.kernels.kmers.words import Words
+from strkernels.kernels.similarity import Similarity
 from strkernels.sequences.alphabets import DNA, PROTEIN, TEXT, Alphabet, detect_alphabet
 from svm_core.errors import InputError
 from svm_core.kernels.base import Kernel
 
+KernelChoice = Kernel | str | Callable[[str, str], float]
+"""A kernel, an expression, "auto", or a function to wrap in `Similarity`."""
+
 _NEGATIVE = re.compile(r"(0|-1)(\.0)?|-|no|false|rest|(other|neg|negative|decoy|control|background)s?", re.IGNORECASE)
 
 
-def choose_kernel(kernel: Kernel | str, items: list[Any], alphabet: str | None = None) -> tuple[Kernel, Alphabet]:
+def choose_kernel(kernel: KernelChoice, items: list[Any], alphabet: str | None = None) -> tuple[Kernel, Alphabet]:
     """A copy of `kernel` with every alphabet filled in, and that alphabet.
 
     `kernel` may be an expression, or "auto". The alphabet is the one given here or in the kernel, or failing
@@ -35,19 +39,21 @@ def choose_kernel(kernel: Kernel | str, items: list[Any], alphabet: str | None =
     return chosen, letters
 
 
-def named_alphabet(kernel: Kernel | str) -> str | None:
+def named_alphabet(kernel: KernelChoice) -> str | None:
     """The alphabet that a kernel or expression names, if any."""
     chosen = _own_copy(kernel)
     leaves = [leaf for leaf in chosen.leaves() if isinstance(leaf, SequenceKernel)] if chosen else []
     return next((leaf.alphabet for leaf in leaves if leaf.alphabet is not None), None)
 
 
-def _own_copy(kernel: Kernel | str) -> Kernel | None:
+def _own_copy(kernel: KernelChoice) -> Kernel | None:
     if isinstance(kernel, Kernel):
         return clone(kernel)
+    if callable(kernel) and not isinstance(kernel, type):
+        return Similarity(kernel)
     if not isinstance(kernel, str):
         raise InputError(
-            f"kernel must be a Kernel, an expression or 'auto', not {kernel!r}: wrap a function in Similarity"
+            f"kernel must be a Kernel, a function of two sequences, an expression or 'auto', not {kernel!r}"
         )
     return None if kernel.strip().lower() == "auto" else parse_kernel(kernel)
 

@@ -115,7 +115,7 @@ def _disagreement(kernel: Kernel, sequences: list[str], expected: np.ndarray) ->
     try:
         found = kernel(sequences)
     except InputError as error:
-        return str(error)
+        return str(error).partition(". ")[0]  # Its remedy is for training.
     for i, j in np.argwhere(differ(expected, found, np.abs(expected).max()))[:1]:
         return f"on two training sequences it gives {found[i, j]:.8g}, where that gave {expected[i, j]:.8g}"
     return ""

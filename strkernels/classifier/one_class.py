@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import OutlierMixin
 
+from strkernels.classifier.defaults import KernelChoice
 from strkernels.classifier.scorer import SequenceScorer, rescaled, solve_one
 from svm_core.errors import InputError, check_number
-from svm_core.kernels.base import Kernel
 from svm_core.memory import Memory
 from svm_core.parallel import Progress
 from svm_core.solver.dual import Problem
@@ -41,7 +41,7 @@ class SequenceOneClass(OutlierMixin, SequenceScorer):
 
     def __init__(
         self,
-        kernel: Kernel | str = "auto",
+        kernel: KernelChoice = "auto",
         nu: float = NU,
         *,
         alphabet: str | None = None,

@@ -9,11 +9,11 @@ from scipy.stats import rankdata
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score, root_mean_squared_error
 
+from strkernels.classifier.defaults import KernelChoice
 from strkernels.classifier.fitting import training_items
 from strkernels.classifier.scorer import SequenceScorer, rescaled, solve_one
 from strkernels.sequences.records import describe
 from svm_core.errors import InputError, check_number
-from svm_core.kernels.base import Kernel
 from svm_core.memory import Memory
 from svm_core.parallel import Progress
 from svm_core.solver.dual import Problem
@@ -112,7 +112,7 @@ class SequenceRegressor(RegressorMixin, SequenceScorer):
 
     def __init__(
         self,
-        kernel: Kernel | str = "auto",
+        kernel: KernelChoice = "auto",
         C: float = 10,
         epsilon: float = EPSILON,
         *,

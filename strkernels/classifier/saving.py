@@ -11,6 +11,7 @@ from strkernels.classifier import given_again
 from strkernels.classifier.calibration import Calibration
 from strkernels.classifier.classifier import SequenceClassifier
 from strkernels.classifier.consistency import check_contents
+from strkernels.classifier.defaults import KernelChoice
 from strkernels.classifier.hits import Chance
 from strkernels.classifier.machine import SequenceMachine
 from strkernels.classifier.model_file import read_model, write_model
@@ -46,7 +47,7 @@ def load(
     function: Function | Sequence[Function] | None = None,
     *,
     matrix: Source | Sequence[Source] | None = None,
-    kernel: str | Sequence[str] | None = None,
+    kernel: KernelChoice | Sequence[KernelChoice] | None = None,
 ) -> Any:
     """Open a model that `save` wrote. No code that the file holds or names is ever run.
 
@@ -59,8 +60,8 @@ def load(
         The function that the model was trained with. One that gives other values is refused.
     matrix : path, or a list of them in the kernel's order
         For a `Precomputed` kernel: the new sequences against the training set.
-    kernel : str or list of str
-        As the command's ``--kernel``: expressions to take the functions and matrices from.
+    kernel : Kernel or str, or a list of them
+        As the command's ``--kernel``: kernels or expressions to take the functions and matrices from.
 
     Returns
     -------
@@ -78,12 +79,13 @@ def load(
     """
     contents = read_model(path, _saved_type, check_contents)
     model, matrices = contents["classifier"], _listed(matrix)
-    functions = [load_function(each) if isinstance(each, str) else each for each in _listed(function)]
-    for expression in _listed(kernel):
-        given = parse_kernel(expression)
+    kernels = [parse_kernel(each) if isinstance(each, str) else each for each in _listed(kernel)]
+    listed = [load_function(each) if isinstance(each, str) else each for each in _listed(function)] + kernels
+    functions = [each for each in listed if not isinstance(each, Kernel)]
+    for given in (each for each in listed if isinstance(each, Kernel)):
         functions += given_again.functions_of(given)
         matrices += given_again.matrices_of(given)
-        if not given_again.kernel_files(given):
+        if not (given_again.functions_of(given) or given_again.matrices_of(given)):
             raise InputError(f"a model keeps its kernel, here {model.kernel_!r}: give only a function or a matrix")
     if not isinstance(model.kernel, Kernel) and not (isinstance(model.kernel, str) and model.kernel == "auto"):
         # Fitting again would parse the expression, and so run any file that it names.

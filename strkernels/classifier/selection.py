@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from strkernels.classifier.defaults import choose_kernel, named_alphabet
-from strkernels.files.output import new_file
+from strkernels.classifier.defaults import KernelChoice, choose_kernel, named_alphabet
+from strkernels.files.output import check_plot_name, new_file
 from strkernels.files.text import Source
 from strkernels.sequences.alphabets import Alphabet
 from svm_core import srm
@@ -17,8 +17,6 @@ from svm_core.kernels.base import Kernel
 from svm_core.parallel import serial_blas
 from svm_core.solver.machines import Labelled
 
-_FORMATS = ".png", ".svg", ".pdf"
-
 
 def choices(given: Any, name: str) -> list[Any]:
     """A parameter's candidates, of which there is one unless it is a list."""
@@ -28,7 +26,7 @@ def choices(given: Any, name: str) -> list[Any]:
     return listed
 
 
-def common_alphabet(kernels: Iterable[Kernel | str]) -> str | None:
+def common_alphabet(kernels: Iterable[KernelChoice]) -> str | None:
     """The alphabet that kernels or expressions name, if any."""
     names = {Alphabet.named(name).name for kernel in kernels if (name := named_alphabet(kernel))}
     if len(names) > 1:
@@ -58,11 +56,6 @@ def choose_by_bound(
         cache.keep_only([leader, *kernels[number + 1 :]])
     summaries = [replace(candidate, kernel=repr(candidate.kernel), machines=[]) for candidate in found]
     return leader, srm.least(found).C, summaries
-
-
-def check_plot_name(path: Source) -> None:
-    if Path(path).suffix.lower() not in _FORMATS:
-        raise InputError(f"cannot tell the format of the plot {path}: end its name with {', '.join(_FORMATS)}")
 
 
 def plot_selection(model: Any, path: Source) -> None:

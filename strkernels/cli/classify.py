@@ -30,6 +30,9 @@ def classify(
 ) -> None:
     """Label sequences with a trained model: one row for each, in order.
 
+    The columns are id; label, which is empty unless the status is assigned; status; best, the top class even so;
+    its score; the probability that it is right; and the nearest training sequence.
+
     A regression model gives a prediction for each, and a one-class model says member or outlier.
 
     Parameters
@@ -39,7 +42,7 @@ def classify(
     inputs
         FASTA files, or folders of them; - is standard input.
     output
-        The table to write, in place of standard output.
+        The table to write, in place of standard output: with commas if it is named .csv, and otherwise tabs.
     outsider_rate
         The share of sequences from none of the classes that may get a label.
     fdr

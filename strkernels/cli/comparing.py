@@ -1,5 +1,6 @@
 """What `evaluate`, `benchmark` and `roc` share: the options that name methods, and the printed results."""
 
+import os
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -26,7 +27,8 @@ class Methods:
     Parameters
     ----------
     kernel
-        An SVM on this kernel, such as "Mismatch(k=5, m=1)". Repeat it to compare several.
+        An SVM on this kernel, such as "Mismatch(k=5, m=1)" or FILE.py:FUNCTION. Repeat it to compare several.
+        "Name=SPEC" gives any method a name.
     nearest
         Nearest neighbour by this kernel; "SmithWaterman(normalize=False)" is the classic one. May be repeated.
     transductive
@@ -51,7 +53,8 @@ class Methods:
 
         inductive = *self.kernel, *(spec for spec in self.transductive if spec not in self.kernel)
         kinds = {"nearest": self.nearest, "svm": inductive, "transductive": self.transductive}
-        return [Method(spec, kind) for kind, specs in kinds.items() for spec in specs]
+        named = ((kind, *_with_name(text)) for kind, texts in kinds.items() for text in texts)
+        return [Method(spec, kind, name=name) for kind, name, spec in named]
 
     def arguments(self, training: "Training") -> dict[str, Any]:
         """The keywords that `evaluate` and `benchmark` have in common."""
@@ -71,6 +74,13 @@ def running(resources: "Resources", progress: "Progress") -> dict[str, Any]:
     return {"memory": resources.memory, "n_jobs": resources.jobs, "progress": progress, "preview": preview}
 
 
+def _with_name(text: str) -> tuple[str | None, str]:
+    """An expression has no '=' outside brackets, but a path may."""
+    name, _, spec = (part.strip() for part in text.partition("="))
+    is_file = os.path.exists(text) or os.path.exists(text.rpartition(":")[0])  # noqa: PTH110
+    return (name, spec) if name and spec and name.count("(") == name.count(")") and not is_file else (None, text)
+
+
 def _grid_entry(text: str) -> tuple[str, list[Any]]:
     name, _, values = (part.strip() for part in text.partition("="))
     if not name or not values:
@@ -88,19 +98,16 @@ def _grid_value(text: str) -> Any:
 
 
 def show(evaluation: "Evaluation | RegressionEvaluation", output: Path) -> None:
+    from strkernels.evaluation.metrics import results_table
     from strkernels.evaluation.results import Evaluation
-    from strkernels.report.wording import METRIC_NAMES, findings, shown_metrics
+    from strkernels.evaluation.wording import findings
 
-    metrics = shown_metrics(evaluation)
     for line in (evaluation.design, *(f"note: {text}" for text in evaluation.notes)):
         note(line)
-    rows = ([method.name, *(_figure(method.metrics, name) for name in metrics)] for method in evaluation.methods)
-    print_table(["Method", *(METRIC_NAMES[name] for name in metrics)], rows)
+    header, *rows = results_table(evaluation.methods)
+    print_table(header, rows)
     if isinstance(evaluation, Evaluation):
         note(" ".join(findings(evaluation)))
-    note(f"The report is {output / 'report.html'}")
-
-
-def _figure(metrics: dict[str, float], name: str) -> float | str:
-    """RMSE is in the targets' units, which may be far below a thousandth."""
-    return f"{metrics[name]:.4g}" if name == "rmse" else metrics.get(name, "")
+    if output.is_dir():
+        by_family = ", and each family's results in families.tsv" * isinstance(evaluation, Evaluation)
+        note(f"The report is {output / 'report.html'}. Beside it are its figures as PDF and SVG{by_family}.")

@@ -20,6 +20,7 @@ def evaluate(
     folds: str | None = None,
     groups: Path | None = None,
     threshold: float | None = None,
+    background: str | None = None,
     regression: bool = False,
     epsilon: float | None = None,
     methods: Methods = Methods(),
@@ -46,6 +47,8 @@ def evaluate(
     threshold
         Without --groups, sequences more alike than this share a fold: 0.35, or about 40% identity in proteins.
         1 keeps only equal sequences together.
+    background
+        A class that stands for everything else, and gets no figures of its own. A name such as "neg" implies it.
     regression
         The labels are numbers to predict. Take them from --labels or --label-pattern.
     epsilon
@@ -62,11 +65,12 @@ def evaluate(
     named, arguments = methods.named(), methods.arguments(training)
     if regression:
         others = {name: getattr(methods, name) for name in ("transductive", "scores", "tune", "grid")}
-        refuse_unused("to regression", loss=training.loss, **others)
+        refuse_unused("to regression", loss=training.loss, background=background, **others)
         arguments = {name: arguments[name] for name in ("C", "alphabet", "seed")}
         compare = partial(evaluate_regression, epsilon=EPSILON if epsilon is None else epsilon)
     else:
         refuse_unused("without --regression", epsilon=epsilon)
+        arguments["background"] = background
     data, *held_out = labels.read_sets([inputs, test] if test else [inputs], training.alphabet or alphabet_of(named))
     if not regression:
         data.require_classes()
@@ -84,14 +88,8 @@ def evaluate(
             **running(resources, progress),
             **arguments,
         )
-        options: dict[str, Any] = {
-            "output": output,
-            "test": test,
-            "folds": folds,
-            "groups": groups,
-            "threshold": threshold,
-        }
-        options |= {"regression": regression, "epsilon": epsilon}
+        options: dict[str, Any] = {"output": output, "test": test, "folds": folds, "groups": groups}
+        options |= {"threshold": threshold, "background": background, "regression": regression, "epsilon": epsilon}
         progress("Writing the report", 0)
         command = command_line("evaluate", inputs, methods, labels, training, **options)
         evaluation.write(output, inputs=files, command=command)

@@ -96,7 +96,7 @@ def _in_words(found: "Guarantees") -> Iterator[str]:
     if found.leave_one_out is not None:
         yield f"  exact leave-one-out error of the top class: {found.leave_one_out:.1%}"
     if not all(own.indefinite for own in machines):
-        yield "Bounds suppose independent sequences, so close relatives in training flatter them."
+        yield "Bounds are worst cases, often far above the real error. They suppose independent sequences."
 
 
 def _over_classes(machines: list["Bounds"]) -> Iterator[str]:

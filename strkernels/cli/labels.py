@@ -26,7 +26,7 @@ class Labels:
     label_column
         The table's column of labels, by heading or by number from 1.
     label_pattern
-        A regular expression whose first group, in a header, is the label.
+        A regular expression whose first group, in a header, is the label: "family=(\\S+)", or "(.+)" for all of it.
     skip_unlabelled
         Leave out sequences that get no label, and say how many. Otherwise they are an error.
     """

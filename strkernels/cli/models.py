@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from cyclopts import Parameter
 
 from strkernels.cli.options import Resources
+from svm_core.errors import InputError
 
 if TYPE_CHECKING:
     from strkernels.classifier.classifier import SequenceClassifier
@@ -29,7 +30,10 @@ class Model:
         from strkernels.classifier.given_again import kernel_files, require_complete
         from strkernels.classifier.saving import load
         from strkernels.files.output import refuse_overwriting
+        from strkernels.files.text import opening
 
+        if opening(path).startswith(">"):
+            raise InputError(f"{path} is FASTA, not a model: name the model first, and then the sequences")
         model = load(path, kernel=self.kernel).set_params(n_jobs=resources.jobs)
         for output in outputs:
             refuse_overwriting(output, [path, *kernel_files(model.kernel_)])

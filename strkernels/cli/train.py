@@ -84,12 +84,12 @@ def train(
     output
         The model file to write.
     kernel
-        An expression such as "Mismatch(k=5, m=1)" or "LocalAlignment + 0.3*Mismatch". Given several times, the
-        one of least bound is chosen. Left out, the alphabet decides.
+        An expression such as "Mismatch(k=5, m=1)" or "LocalAlignment + 0.3*Mismatch", or your own similarity as
+        FILE.py:FUNCTION. Given several times, the one of least bound is chosen. Left out, the alphabet decides.
     """
     from strkernels.classifier.given_again import kernel_files
-    from strkernels.classifier.selection import check_plot_name, choose_kernels, common_alphabet, plot_selection
-    from strkernels.files.output import check_writable, new_file, refuse_overwriting
+    from strkernels.classifier.selection import choose_kernels, common_alphabet, plot_selection
+    from strkernels.files.output import check_plot_name, check_writable, new_file, refuse_overwriting
 
     _check_options(kernel, classifying, task, labels, training)
     model, alphabet = _model(kernel, classifying, task, training), training.alphabet or common_alphabet(kernel)

@@ -1,40 +1,42 @@
 """Domains as a table or as GFF3."""
 
-import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import IO, Any
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from strkernels.domains.scanner import Annotation
-from strkernels.files.output import write_rows
-from strkernels.files.text import Source
+from strkernels.files.output import new_table, new_text
+from strkernels.files.text import Source, uncompressed
 
 COLUMNS = ("id", "start", "end", "label", "score", "probability", "nearest")
 
 
-def annotation_writer(stream: IO[str], name: Source | None, gff: bool | None) -> Callable[[Sequence[Annotation]], None]:
-    """A function that writes each batch. The header waits for the first, so that bad input leaves no output."""
+@contextmanager
+def annotation_writer(path: Source | None, gff: bool | None) -> Iterator[Callable[[Sequence[Annotation]], None]]:
+    """A function that writes each batch, as `new_table` gives for rows."""
     if gff is None:
-        gff = name is not None and bool(re.search(r"\.gff3?(\.\w+)?$", os.fspath(name), re.IGNORECASE))
-    header = ["##gff-version 3\n" if gff else "\t".join(COLUMNS) + "\n"]
+        gff = uncompressed(Path(path or "-")).suffix.lower() in (".gff", ".gff3")
+    if not gff:
+        with new_table(path, COLUMNS) as write_rows:
+            yield lambda annotations: write_rows(_rows(annotations))
+        return
+    waiting = ["##gff-version 3\n"]
+    with new_text(path) as stream:
 
-    def write(annotations: Sequence[Annotation]) -> None:
-        stream.write(header.pop() if header else "")
-        if gff:
-            stream.writelines(_gff_lines(annotations))
-        else:
-            write_rows(
-                stream,
-                (
-                    (a.id, d.start, d.end, d.label, d.score, d.probability, d.nearest)
-                    for a in annotations
-                    for d in a.domains
-                ),
-            )
-        stream.flush()
+        def write(annotations: Sequence[Annotation]) -> None:
+            stream.writelines([*waiting, *_gff_lines(annotations)])
+            waiting.clear()
+            stream.flush()
 
-    return write
+        yield write
+
+
+def _rows(annotations: Sequence[Annotation]) -> Iterator[Sequence[Any]]:
+    for annotation in annotations:
+        yield from ((annotation.id, *(getattr(domain, name) for name in COLUMNS[1:])) for domain in annotation.domains)
 
 
 def _gff_lines(annotations: Sequence[Annotation]) -> Iterator[str]:

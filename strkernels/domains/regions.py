@@ -82,6 +82,15 @@ class Locator:
         span = self._align.place(region.text(proteins), self._training.sequences[hit])
         return region if span is None else region.moved(*span)
 
+    def are_pieces(self, proteins: list[str], left: Region, right: Region, hit: int) -> bool:
+        """Whether one training sequence runs on from `left` into `right`, and does not start again there."""
+        domain = self._training.sequences[hit]
+        first, second = (self._align(region.text(proteins), domain).pairs[:, 1] for region in (left, right))
+        if not (len(first) and len(second)):
+            return False
+        slack = (1 - _SAME_REGION) * len(domain)
+        return bool(first[-1] < min(second[0] + slack, len(domain) - slack / 2) and second[0] > slack / 2)
+
     def _place(self, proteins: list[str], stretch: Region, hits: np.ndarray) -> list[Region]:
         regions: list[Region] = []
         for hit in hits.tolist():

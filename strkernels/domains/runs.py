@@ -16,7 +16,7 @@ from strkernels.domains.page import Page
 from strkernels.domains.scanner import E_VALUE, Annotation, Scanner
 from strkernels.files.batches import in_batches, spooled
 from strkernels.files.folders import sequence_files
-from strkernels.files.output import new_file, new_text, refuse_overwriting
+from strkernels.files.output import new_file, refuse_overwriting
 from strkernels.files.text import Source
 from svm_core.errors import InputError, check_number
 from svm_core.parallel import Progress
@@ -104,8 +104,8 @@ def scan_files(
     for path in output, html:
         refuse_overwriting(path, files)
     with ExitStack() as stack:
-        stream, draft = stack.enter_context(new_text(output)), html and stack.enter_context(new_file(html))
-        write, scanner = annotation_writer(stream, output, gff), Scanner(model)
+        write = stack.enter_context(annotation_writer(output, gff))
+        draft, scanner = html and stack.enter_context(new_file(html)), Scanner(model)
         records = in_batches(
             files, text=False, against=int(model.training_.lengths.sum()), stage="Scanning", progress=progress
         )

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,8 @@ _SHORTEST_STRETCH, _MOST_CREDIT, _LOOSE = 25, 10, 1.5
 _DECOYS, _DECOY_LENGTH = 100, 400
 # Neighbouring domains may share this much of the shorter, since their ends are estimates.
 _TOLERATED_OVERLAP = 0.3
+# As a multiple of the usual length of its family. Two copies in tandem are longer.
+_LONGEST_JOINED = 1.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +54,9 @@ class Annotation:
     note: str = ""
 
 
+Found = list[tuple[Region, Domain]]
+
+
 @dataclass(frozen=True)
 class _Judged:
     region: Region
@@ -68,7 +74,7 @@ class Scanner:
         model.screen([])
         if model.calibration_ is None or not model.calibration_.outsiders or takes_ids(model.kernel_):
             raise InputError("scan needs a calibrated model of protein families, with no background or negative class")
-        self._model, self._calibration = model, model.calibration_
+        self._model, self._calibration, self._names = model, model.calibration_, model.classes_.tolist()
         self._locator = Locator(model.kernel_, model.training_.only(np.arange(model.training_.given)), model.n_jobs)
         rng, sequences = np.random.default_rng(0), model.training_.sequences
         decoys = [masked(decoy(sequences, _DECOY_LENGTH, rng)) for _ in range(_DECOYS)]
@@ -82,11 +88,11 @@ class Scanner:
         check_number("e_value", e_value)
         items = as_items(X)
         strings, notes = self._model.screen(items)
-        proteins, found = list(map(masked, strings)), defaultdict[int, list[tuple[Region, Domain]]](list)
+        proteins, found = list(map(masked, strings)), defaultdict[int, Found](list)
         stretches = [Region(i, 0, len(protein)) for i, protein in enumerate(proteins) if not notes[i]]
         while stretches:
             changed = set()
-            known = {i: {self._model.class_number(domain.label) for _, domain in own} for i, own in found.items()}
+            known = self._classes_in(found)
             candidates = self._judge(proteins, self._locator.propose(proteins, stretches, known))
             for region, domain in sorted(
                 self._passing(proteins, candidates, known, e_value), key=lambda pair: -pair[1].score
@@ -96,10 +102,33 @@ class Scanner:
                     found[region.protein].append((region, domain))
                     changed.add(region)
             stretches = _remainders(stretches, changed)
+        self._join_pieces(proteins, found, e_value)
         return [
             Annotation(name, len(protein), _trimmed(found[i]), note)
             for i, (name, protein, note) in enumerate(zip(as_ids(items), proteins, notes, strict=True))
         ]
+
+    def _classes_in(self, found: dict[int, Found]) -> dict[int, set[int]]:
+        return {i: {self._model.class_number(domain.label) for _, domain in own} for i, own in found.items()}
+
+    def _join_pieces(self, proteins: list[str], found: dict[int, Found], limit: float) -> None:
+        """An insertion can split a domain. Neighbours become one if they are too short for two, and align as one."""
+        pieces = {}
+        for protein, own in found.items():
+            for left, right in pairwise(sorted(own, key=lambda pair: pair[0].start)):
+                whole, label = Region(protein, left[0].start, right[0].stop), left[1].label
+                if label == right[1].label and len(whole) < _LONGEST_JOINED * self._usual_length(label):
+                    pieces[whole] = left, right
+        judged, known = self._judge(proteins, list(pieces)), self._classes_in(found)
+        for each in sorted(judged, key=lambda each: len(each.region)):
+            own, parts, domain = found[each.region.protein], pieces[each.region], self._domain(proteins, each, known)
+            alike = domain.e_value <= limit and all(part in own and part[1].label == domain.label for part in parts)
+            if alike and self._locator.are_pieces(proteins, parts[0][0], parts[1][0], each.nearest):
+                own[:] = [*(pair for pair in own if pair not in parts), (each.region, domain)]
+
+    def _usual_length(self, label: Any) -> float:
+        training = self._model.training_
+        return float(np.median(training.lengths[training.classes == self._model.class_number(label)]))
 
     def _judge(self, proteins: list[str], regions: list[Region]) -> list[_Judged]:
         columns: list[tuple[Any, ...]] = []
@@ -120,23 +149,27 @@ class Scanner:
     def _passing(
         self, proteins: list[str], judged: list[_Judged], known: dict[int, set[int]], limit: float
     ) -> Iterator[tuple[Region, Domain]]:
-        names, training = self._model.classes_.tolist(), self._model.training_
+        promising = [each for each in judged if self._domain(proteins, each, known).e_value <= limit]
+        for each in self._refitted(proteins, promising):
+            if (domain := self._domain(proteins, each, known)).e_value <= limit:
+                yield each.region, domain
 
-        def e_value(each: _Judged) -> float:
-            regions = len(self._false) * len(proteins[each.region.protein]) / (_DECOYS * _DECOY_LENGTH)
-            expected = max(regions, 1) * float(survival(self._false, np.array(each.score)))
-            # Decoy proteins offer few very short regions, but the classifier knows what chance does with those.
-            if len(each.region) <= SHORT_BANDS[-1][1]:
-                expected = max(expected, max(regions, 1) * each.p_value)
-            # A false repeat must also fall in the right class.
-            return expected / (
-                min(len(names), _MOST_CREDIT) if each.number in known.get(each.region.protein, ()) else 1
-            )
-
-        for each in self._refitted(proteins, [each for each in judged if e_value(each) <= limit]):
-            if (expected := e_value(each)) <= limit:
-                figures = each.score, min(each.probability, 1 / (1 + expected)), training.ids[each.nearest], expected
-                yield each.region, Domain(each.region.start + 1, each.region.stop, names[each.number], *figures)
+    def _domain(self, proteins: list[str], each: _Judged, known: dict[int, set[int]]) -> Domain:
+        regions = max(len(self._false) * len(proteins[each.region.protein]) / (_DECOYS * _DECOY_LENGTH), 1)
+        expected = regions * float(survival(self._false, np.array(each.score)))
+        # Decoy proteins offer few very short regions, but the classifier knows what chance does with those.
+        if len(each.region) <= SHORT_BANDS[-1][1]:
+            expected = max(expected, regions * each.p_value)
+        # A false repeat must also fall in the right class.
+        if each.number in known.get(each.region.protein, ()):
+            expected /= min(len(self._names), _MOST_CREDIT)
+        figures = (
+            each.score,
+            min(each.probability, 1 / (1 + expected)),
+            self._model.training_.ids[each.nearest],
+            expected,
+        )
+        return Domain(each.region.start + 1, each.region.stop, self._names[each.number], *figures)
 
 
 def _remainders(stretches: list[Region], taken: set[Region]) -> list[Region]:
@@ -153,7 +186,7 @@ def _remainders(stretches: list[Region], taken: set[Region]) -> list[Region]:
     return left
 
 
-def _trimmed(found: list[tuple[Region, Domain]]) -> tuple[Domain, ...]:
+def _trimmed(found: Found) -> tuple[Domain, ...]:
     """In order, with shared letters going to the domain that scores higher."""
     domains = sorted((domain for _, domain in found), key=lambda domain: domain.start)
     for i in range(len(domains) - 1):

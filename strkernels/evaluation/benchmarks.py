@@ -1,6 +1,5 @@
 """Remote-homology benchmarks: can a method find a family that it has never seen, from the rest of its superfamily?"""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from strkernels.evaluation import downloads
-from strkernels.evaluation.cross_validation import evaluate
+from strkernels.evaluation.cross_validation import evaluate, with_labels
+from strkernels.evaluation.hierarchy import hierarchy_splits
 from strkernels.evaluation.membership import read_membership
 from strkernels.evaluation.methods import Method, Methods, as_methods, baseline
 from strkernels.evaluation.overlap import checksum, repeated_in_training
@@ -19,9 +19,11 @@ from strkernels.evaluation.score_tables import finite, read_outside
 from strkernels.evaluation.splits import Split
 from strkernels.evaluation.statistics import add_statistics
 from strkernels.files.fasta import read_fasta
-from strkernels.files.text import Source, source_name
+from strkernels.files.tables import TableSource
+from strkernels.files.text import is_path, source_name
+from strkernels.messages import examples
 from strkernels.sequences.alphabets import PROTEIN, Alphabet, is_text
-from strkernels.sequences.records import Record
+from strkernels.sequences.records import Record, as_items
 from svm_core.errors import InputError, check_whole
 from svm_core.gram.batch import distinct
 from svm_core.memory import Memory
@@ -43,11 +45,13 @@ def classic_methods(alphabet: Alphabet = PROTEIN) -> list[Method]:
 
 
 def benchmark(
-    dataset: Source = "scop-1.53",
+    dataset: Any = "scop-1.53",
     methods: Methods | None = None,
     *,
-    membership: Source | None = None,
-    scores: Source | Sequence[Source] = (),
+    labels: Any = None,
+    membership: TableSource | None = None,
+    families: str | Sequence[str] = (),
+    scores: TableSource | Sequence[TableSource] = (),
     alphabet: str | None = None,
     seed: int = 0,
     memory: Memory = None,
@@ -60,14 +64,19 @@ def benchmark(
 
     Parameters
     ----------
-    dataset : "scop-1.53", "scop40" or path
-        A named benchmark, which is downloaded once or read from the folder `STRKERNELS_DATA`; or a FASTA file.
+    dataset : "scop-1.53", "scop40", path or sequences
+        A named benchmark, which is downloaded once or read from the folder `STRKERNELS_DATA`; or your own.
     methods : list of Method, Kernel or str, optional
         Left out: nearest-neighbour Smith-Waterman, and SVMs on the Smith-Waterman, mismatch and
         local-alignment kernels.
-    membership : path, optional
-        With a FASTA file, a table with a row for each id and a column for each family: 1 positive training,
+    labels : list of str, optional
+        For your own sequences, each one's family, such as "c.47.1.10" or "kinases/PKA". Each family of 5 or more is
+        held out in turn, if the rest of its superfamily has 10 or more.
+    membership : path or data frame, optional
+        In place of `labels`, a table with a row for each id and a column for each family: 1 positive training,
         2 negative training, 3 positive test, 4 negative test, 0 unused.
+    families : str or list of str
+        Run only these.
     scores, alphabet, seed, memory, n_jobs, progress, preview, **defaults
         As in `evaluate`.
 
@@ -76,36 +85,59 @@ def benchmark(
     >>> benchmark("scop-1.53", ["Mismatch(k=5, m=1)"], C=1).write("results")  # doctest: +SKIP
     """
     check_whole("seed", seed, least=0)
-    name, chosen = os.fspath(dataset).lower(), as_methods(methods or [])
-    if membership is None and name == "scop40":
-        return _scop40(
-            chosen or classic_methods(),
-            scores=scores,
-            alphabet=alphabet,
-            seed=seed,
-            memory=memory,
-            n_jobs=n_jobs,
-            progress=progress,
-            preview=preview,
-            **defaults,
-        )
-    if membership is not None:
-        title = f"Benchmark on {source_name(dataset)}"
-    elif name == "scop-1.53":
+    chosen, wanted = as_methods(methods or []), [families] if isinstance(families, str) else list(map(str, families))
+    if labels is not None and membership is not None:
+        raise InputError("give labels or a membership table, not both")
+    title = f"Benchmark on {source_name(dataset)}" if is_path(dataset) else "Remote-homology benchmark"
+    if labels is None and membership is None:
+        if _name(dataset, wanted) == "scop40":
+            return _scop40(
+                chosen or classic_methods(),
+                scores=scores,
+                alphabet=alphabet,
+                seed=seed,
+                memory=memory,
+                n_jobs=n_jobs,
+                progress=progress,
+                preview=preview,
+                **defaults,
+            )
         title = "The SCOP 1.53 remote-homology benchmark"
         dataset, membership = map(downloads.fetch, (downloads.SCOP_SEQUENCES, downloads.SCOP_MEMBERSHIP))
+    records = read_fasta(dataset, text=is_text(alphabet)) if is_path(dataset) else as_items(dataset)
+    if membership is None:
+        splits = hierarchy_splits(with_labels(records, labels)[1], wanted, seed)
     else:
-        raise InputError(f"there is no benchmark {name!r}: choose scop-1.53 or scop40, or give FASTA and --membership")
-    records = read_fasta(os.fspath(dataset), text=is_text(alphabet))
-    splits, letters = read_membership(membership, records), choose_alphabet(alphabet, chosen, records)
+        splits = read_membership(membership, records)
+    splits, letters = _only(splits, wanted), choose_alphabet(alphabet, chosen, records)
     chosen = [replace(method, **defaults) for method in chosen or classic_methods(letters)]
     runner = Runner(records, chosen, letters, seed=seed, memory=memory, n_jobs=n_jobs, progress=progress)
     runner.preview(preview, likeness=False)
     return _run_families(title, runner, splits, scores, [dataset, membership])
 
 
+def _name(dataset: Any, wanted: list[str]) -> str:
+    if (name := source_name(dataset).lower()) not in ("scop-1.53", "scop40"):
+        raise InputError(
+            "choose the benchmark scop-1.53 or scop40, or give your own sequences with their families "
+            "(--label-pattern or --labels) or with --membership"
+        )
+    if name == "scop40" and wanted:
+        raise InputError("scop40 is a cross-validation of all its classes, so no family can be chosen")
+    return name
+
+
+def _only(splits: list[Split], wanted: list[str]) -> list[Split]:
+    names = [split.name for split in splits]
+    if unknown := [name for name in wanted if name not in names]:
+        raise InputError(
+            f"these families are absent, or cannot be held out: {examples(unknown)}. Others can: {examples(names)}"
+        )
+    return [split for split in splits if not wanted or split.name in wanted]
+
+
 def _run_families(
-    title: str, runner: Runner, splits: list[Split], scores: Source | Sequence[Source], files: list[Source]
+    title: str, runner: Runner, splits: list[Split], scores: TableSource | Sequence[TableSource], files: list[Any]
 ) -> Evaluation:
     families, notes = [split.name for split in splits], _repeat_notes(runner.strings, splits) + runner.notes
     outside = read_outside(scores, runner.items, families, [method.title for method in runner.methods])
@@ -122,7 +154,7 @@ def _run_families(
         results + [table.result(templates, notes) for table in outside],
         {"alphabet": runner.alphabet.name, "seed": runner.seed, "data_sha256": checksum(runner.ids, runner.strings)},
         notes,
-        files=files + [table.source for table in outside],
+        files=list(filter(is_path, [*files, *(table.source for table in outside)])),
         heat_map=runner.heat_map,
     )
     return add_statistics(evaluation, distinct(runner.strings)[1], runner.seed)
@@ -135,7 +167,7 @@ def _repeat_notes(strings: list[str], splits: list[Split]) -> list[str]:
         if max(shares) > 0:
             notes.append(
                 f"From {min(shares):.0%} to {max(shares):.0%} of a family's {side} test sequences also occur in its "
-                "training set. They are kept, as the membership table has them; published SCOP figures keep them too."
+                "training set. They are kept, as in published SCOP figures."
             )
     return notes
 

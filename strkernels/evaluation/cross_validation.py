@@ -1,21 +1,22 @@
 """Comparing methods on labelled sequences, by grouped cross-validation or on a given test set."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from strkernels.classifier.defaults import check_background, positive_class
 from strkernels.evaluation.designs import PerSequence, check_design, choose_design
 from strkernels.evaluation.methods import Method, Methods, as_methods, baseline
 from strkernels.evaluation.overlap import checksum, closest_likeness, conflicting_duplicates, repeat_notes
 from strkernels.evaluation.results import Evaluation, Likeness, MethodResult, Predictions, Ranking
 from strkernels.evaluation.runner import Preview, Run, Runner, choose_alphabet
 from strkernels.evaluation.score_tables import OutsideScores, finite, read_outside
-from strkernels.evaluation.splits import Split, require_two_classes, testable
+from strkernels.evaluation.splits import Split, families, require_two_classes, testable
 from strkernels.evaluation.statistics import add_statistics
-from strkernels.files.text import Source
+from strkernels.files.tables import TableSource
+from strkernels.files.text import is_path
 from strkernels.kernels.likeness import GROUPING_THRESHOLD
 from strkernels.messages import examples
 from strkernels.sequences.folds import variety
@@ -35,7 +36,8 @@ def evaluate(
     folds: int | PerSequence | None = None,
     groups: PerSequence | None = None,
     threshold: float = GROUPING_THRESHOLD,
-    scores: Source | Sequence[Source] = (),
+    background: Any = None,
+    scores: TableSource | Sequence[TableSource] = (),
     alphabet: str | None = None,
     seed: int = 0,
     memory: Memory = None,
@@ -50,8 +52,8 @@ def evaluate(
     ----------
     sequences, labels : lists
         Labels are compared as text.
-    methods : list of Method, Kernel or str, optional
-        Left out: a nearest-neighbour baseline, and an SVM on the default kernel.
+    methods : list of Method, Kernel, str or callable, optional
+        Or a dict of them by name. Left out: a nearest-neighbour baseline, and an SVM on the default kernel.
     test : (sequences, labels), optional
         Train once on `sequences`, and test on these.
     folds : int, list or path, optional
@@ -60,7 +62,10 @@ def evaluate(
         Each sequence's group, or a table of them such as MMseqs2's clusters. No group is split between folds.
     threshold : float
         Without `groups`, sequences more alike than this, from 0 to 1, form a group. 1 joins equal ones only.
-    scores : path or list of paths
+    background : label, optional
+        A class that stands for everything else, and so gets no figures of its own. Left out, it is one of two classes
+        that is named like a negative, such as "neg", "0" or "non-AMP".
+    scores : path or data frame, or a list of them
         Tables headed id, family and score, from other programs, which join the comparison.
     alphabet, seed, memory, n_jobs, progress
         As elsewhere.
@@ -78,22 +83,23 @@ def evaluate(
     True
     """
     check_design(test, folds, threshold, seed)
-    items, labels = _labelled(sequences, labels)
+    items, labels = with_labels(sequences, labels)
     training_count, chosen = len(items), as_methods(methods or [])
     letters = choose_alphabet(alphabet, chosen, items)
     if len(set(labels)) < 2:
         raise InputError(f"every sequence has the label {labels[0]!r}, and two classes or more are needed")
     if test is not None:
-        test_items, test_labels = _labelled(*test)
+        test_items, test_labels = with_labels(*test)
         items, labels = items + test_items, labels + test_labels
     chosen = [replace(method, **defaults) for method in chosen or [baseline(letters), Method()]]
     runner = Runner(items, chosen, letters, seed=seed, memory=memory, n_jobs=n_jobs, progress=progress)
     names = sorted(set(labels))
     classes = distinct(names + labels)[1][len(names) :]
+    rest = _background(names, background)
     outside = read_outside(scores, items, names, [method.title for method in runner.methods])
     tested_from = None if test is None else training_count
     design, units = choose_design(runner, classes, names, tested_from, folds, groups, threshold, preview)
-    splits = design.splits
+    splits = [replace(split, background=rest) for split in design.splits]
     require_two_classes(splits, names)
     templates, notes = _templates(splits, names), design.notes + _split_notes(runner.strings, splits, names)
     likeness = Likeness(repr(runner.likeness), closest_likeness(runner.cache.raw(runner.likeness), splits))
@@ -107,9 +113,7 @@ def evaluate(
         results,
         settings | {"threshold": threshold, "data_sha256": checksum(runner.ids, runner.strings, labels)},
         notes + runner.notes,
-        files=[
-            given for given in (groups, folds, *(own.source for own in outside)) if isinstance(given, str | os.PathLike)
-        ],
+        files=list(filter(is_path, (groups, folds, *(own.source for own in outside)))),
         folds=design.folds,
         conflicts=conflicting_duplicates(runner.strings, runner.ids, labels),
         likeness=likeness,
@@ -122,7 +126,8 @@ def evaluate(
     return add_statistics(evaluation, _resampling_units(units, classes, runner.strings), seed)
 
 
-def _labelled(sequences: Any, labels: Any) -> tuple[list[Any], list[str]]:
+def with_labels(sequences: Any, labels: Any) -> tuple[list[Any], list[str]]:
+    """The sequences as a list, and a label for each as text."""
     items = as_items(sequences)
     as_strings(items)
     if isinstance(labels, str) or np.ndim(labels) != 1 or len(labels) != len(items) or not items:
@@ -130,6 +135,14 @@ def _labelled(sequences: Any, labels: Any) -> tuple[list[Any], list[str]]:
     if missing := [place for place, label in enumerate(labels) if label is None or label != label or label == ""]:
         raise InputError(f"label {missing[0]} is missing: give every sequence a label")
     return items, list(map(str, labels))
+
+
+def _background(names: list[str], given: Any) -> int | None:
+    given = None if given is None else str(given)
+    check_background(given, names)
+    if (positive := positive_class(names, given)) is not None:
+        return 1 - names.index(positive)
+    return None if given is None else names.index(given)
 
 
 def _split_notes(strings: list[str], splits: list[Split], names: list[str]) -> list[str]:
@@ -142,13 +155,17 @@ def _split_notes(strings: list[str], splits: list[Split], names: list[str]) -> l
         )
     if untested := [names[number] for number in np.setdiff1d(np.arange(len(names)), tested)]:
         notes.append(f"These classes have no test sequence, so they get no figures: {examples(untested, 20)}.")
+    if (rest := splits[0].background) is not None:
+        notes.append(f"The class {names[rest]!r} stands for everything else, so the others are ranked and it is not.")
+    elif len(names) == 2:
+        notes.append("ROC50 and precision are means over both classes. If one is the negative, name it as background.")
     return notes + repeat_notes(strings, splits)
 
 
 def _templates(splits: list[Split], names: list[str]) -> list[Ranking]:
     """A ranking without scores for each class that can be judged, over the test places in input order."""
     places = np.sort(np.concatenate([split.test for split in splits]))
-    truth, numbers = splits[0].classes[places], testable(splits)
+    truth, numbers = splits[0].classes[places], families(splits)
     if not len(numbers) or len(set(truth)) < 2:
         raise InputError(
             f"the test sequences have the labels {examples([names[number] for number in np.unique(truth)])}, and ROC "
@@ -163,7 +180,7 @@ def _result(run: Run, splits: list[Split], names: list[str], templates: list[Ran
     if run.method.kind == "nearest" and len(names) == 2:
         # Closeness to a class of negatives means little alone, and would handicap the baseline.
         pooled = pooled - pooled[:, ::-1]
-    columns = zip(templates, testable(splits), strict=True)
+    columns = zip(templates, families(splits), strict=True)
     rankings = [replace(template, scores=finite(pooled[:, number])) for template, number in columns]
     return run.result(rankings, _predictions(pooled, splits, names))
 

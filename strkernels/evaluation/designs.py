@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,8 @@ class Design:
 def check_design(test: Any, folds: Any, threshold: float, seed: int) -> None:
     check_number("threshold", threshold, most=1)
     check_whole("seed", seed, least=0)
+    if isinstance(folds, str) and folds != "-" and not Path(folds).exists():
+        raise InputError(f"folds must be a number, or a table of ids and folds, and there is no file {folds}")
     if test is not None and folds is not None:
         raise InputError("give a test set or folds, not both")
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from strkernels.evaluation.splits import Split
 from strkernels.files.labels import IdIndex, find_id_column, match_rows
-from strkernels.files.tables import Row, Table, as_number, read_table
-from strkernels.files.text import Source
+from strkernels.files.tables import Row, Table, TableSource, as_number, read_table
 from strkernels.messages import examples
 from strkernels.sequences.records import as_ids
 from svm_core.errors import InputError
@@ -18,7 +17,7 @@ _PARTS = {1: "positive training", 2: "negative training", 3: "positive test", 4:
 _LEGEND = ", ".join(f"{code} {part}" for code, part in _PARTS.items()) + ", 0 unused"
 
 
-def read_membership(source: Source, items: list[Any]) -> list[Split]:
+def read_membership(source: TableSource, items: list[Any]) -> list[Split]:
     """A split for each family, in which class 1 is positive. The table has a column of ids, and one for each family."""
     table, index = read_table(source), IdIndex(items)
     (header, *rows), ids = table.rows, find_id_column(table, index)
@@ -63,4 +62,4 @@ def _split(table: Table, family: str, codes: np.ndarray) -> Split:
         if code not in codes:
             raise InputError(f"{table.name}: the family {family!r} has no {part} sequence (code {code})")
     training, test = (np.flatnonzero(np.isin(codes, own)) for own in ((1, 2), (3, 4)))
-    return Split(family, training, test, codes % 2, 2)
+    return Split(family, training, test, codes % 2, 2, background=0)

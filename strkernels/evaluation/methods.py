@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from strkernels.classifier.defaults import choose_kernel
+from strkernels.classifier.defaults import KernelChoice, choose_kernel
 from strkernels.classifier.evidence import class_scores
 from strkernels.classifier.selection import common_alphabet
 from strkernels.evaluation.splits import Split
@@ -15,6 +15,7 @@ from strkernels.sequences.alphabets import PROTEIN, Alphabet
 from svm_core.errors import InputError, check_choice
 from svm_core.estimators.neighbors import best_by_class
 from svm_core.kernels.base import Kernel
+from svm_core.kernels.calls import function_name
 from svm_core.kernels.expansions import row_blocks
 from svm_core.solver.dual import LOSSES
 from svm_core.solver.machines import Labelled, check_cost, solve_all
@@ -31,8 +32,8 @@ class Method:
 
     Parameters
     ----------
-    kernel : Kernel or str
-        A kernel, an expression, or "auto".
+    kernel : Kernel, str or callable
+        A kernel, an expression, a function of two sequences, or "auto".
     kind : {"svm", "nearest", "transductive"}
         An SVM for each class against the rest; each class's greatest kernel value among its members; or SVMs
         that also see the test sequences, though never their labels or the sizes of their classes.
@@ -55,7 +56,7 @@ class Method:
     'Nearest Spectrum(k=3)'
     """
 
-    kernel: Kernel | str = "auto"
+    kernel: KernelChoice = "auto"
     kind: str = "svm"
     _: KW_ONLY
     name: str | None = None
@@ -95,10 +96,9 @@ class Method:
         if self.function is not None:
             return self
         kernel = choose_kernel(self.kernel, items, alphabet.name)[0]
-        automatic = str(self.kernel).strip().lower() == "auto"
-        return replace(
-            self, kernel=kernel, name=replace(self, kernel=_short(kernel) if automatic else self.kernel).title
-        )
+        written = self.kernel if isinstance(self.kernel, Kernel | str) else function_name(self.kernel)
+        shown = _short(kernel) if str(written).strip().lower() == "auto" else written
+        return replace(self, kernel=kernel, name=replace(self, kernel=shown).title)
 
     def settings(self) -> dict[str, Any]:
         if self.function is not None:
@@ -107,12 +107,14 @@ class Method:
         return {"kind": self.kind, "kernel": repr(self.kernel), **costs, "tune": self.tune}
 
 
-Methods = Method | Kernel | str | Sequence[Method | Kernel | str]
+Methods = Method | KernelChoice | Sequence[Method | KernelChoice] | Mapping[str, Method | KernelChoice]
 
 
 def as_methods(methods: Methods) -> list[Method]:
-    """A bare kernel or expression stands for its SVM."""
-    listed = [methods] if isinstance(methods, Method | Kernel | str) else methods
+    """A bare kernel, expression or function stands for its SVM. The keys of a dict are names."""
+    if isinstance(methods, Mapping):
+        return [replace(as_methods(method)[0], name=name) for name, method in methods.items()]
+    listed = methods if isinstance(methods, Sequence) and not isinstance(methods, str) else [methods]
     return [method if isinstance(method, Method) else Method(method) for method in listed]
 
 

@@ -1,6 +1,5 @@
 """Comparing methods that predict a number, with sequences held out as in `evaluate`."""
 
-import os
 import time
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
@@ -13,9 +12,10 @@ from strkernels.classifier.regressor import EPSILON, Agreement, regress, sequenc
 from strkernels.evaluation.designs import PerSequence, check_design, choose_design
 from strkernels.evaluation.methods import Method, Methods, against_training, as_methods, baseline
 from strkernels.evaluation.overlap import checksum, repeat_notes
+from strkernels.evaluation.results import Results
 from strkernels.evaluation.runner import Preview, Runner, choose_alphabet
 from strkernels.evaluation.splits import Split
-from strkernels.files.text import Source
+from strkernels.files.text import Source, is_path
 from strkernels.kernels.likeness import GROUPING_THRESHOLD
 from strkernels.sequences.records import as_items
 from svm_core.errors import InputError, check_number
@@ -35,8 +35,8 @@ class RegressionResult:
     seconds: float
 
 
-@dataclass(frozen=True)
-class RegressionEvaluation:
+@dataclass(repr=False)
+class RegressionEvaluation(Results[RegressionResult]):
     """The results of `evaluate_regression`. `ids`, `targets` and `splits` are those of the tested sequences."""
 
     title: str
@@ -48,9 +48,6 @@ class RegressionEvaluation:
     settings: dict[str, Any]
     notes: list[str]
     files: list[Source]
-
-    def __getitem__(self, name: str) -> RegressionResult:
-        return {method.name: method for method in self.methods}[name]
 
     def write(self, folder: Source, *, inputs: Iterable[Source] = (), command: str | None = None) -> None:
         """Write report.html, its figures, predictions.tsv and summary.json, all or none."""
@@ -117,7 +114,7 @@ def evaluate_regression(
         results,
         settings | {"data_sha256": checksum(runner.ids, runner.strings, map(repr, values.tolist()))},
         design.notes + repeat_notes(runner.strings, splits) + runner.notes,
-        [given for given in (groups, folds) if isinstance(given, str | os.PathLike)],
+        list(filter(is_path, (groups, folds))),
     )
 
 

@@ -3,19 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from strkernels.evaluation.metrics import FAMILY_METRICS, results_table
 from strkernels.files.text import Source
-from svm_core import roc
 
-FAMILY_METRICS = {
-    "roc": roc.auc,
-    "roc50": roc.auc_n,
-    "median_rfp": roc.median_rfp,
-    "average_precision": roc.average_precision,
-}
+Result = TypeVar("Result", bound=Any)
 
 
 @dataclass(frozen=True)
@@ -64,6 +59,8 @@ class MethodResult:
 
     Attributes
     ----------
+    rankings : list of Ranking
+        For each family: its test sequences' scores, which are positive, and their `metrics`.
     metrics : dict
         Means over families of roc, roc50, median_rfp and average_precision; and where each sequence has one
         class, accuracy, balanced_accuracy and mcc.
@@ -113,8 +110,29 @@ class Likeness(NamedTuple):
     closest: np.ndarray
 
 
-@dataclass
-class Evaluation:
+class Results(Generic[Result]):
+    """Methods' results, which print as a table and are found by name."""
+
+    title: str
+    methods: list[Result]
+
+    def __getitem__(self, name: str) -> Result:
+        by_name = {method.name: method for method in self.methods}
+        if name not in by_name:
+            raise KeyError(f"no method is called {name!r}; choose from {', '.join(map(repr, by_name))}")
+        return by_name[name]
+
+    def __repr__(self) -> str:
+        columns = list(zip(*results_table(self.methods), strict=True))
+        padded = [
+            [(cell.rjust if place else cell.ljust)(max(map(len, own))) for cell in own]
+            for place, own in enumerate(columns)
+        ]
+        return "\n".join([self.title, *map("  ".join, zip(*padded, strict=True))])
+
+
+@dataclass(repr=False)
+class Evaluation(Results[MethodResult]):
     """The results of `evaluate`, `benchmark` or `analyse_scores`. ``evaluation[name]`` is one method's.
 
     Attributes
@@ -141,8 +159,19 @@ class Evaluation:
     likeness: Likeness | None = None
     heat_map: HeatMap | None = None
 
-    def __getitem__(self, name: str) -> MethodResult:
-        return {method.name: method for method in self.methods}[name]
+    def families(self) -> list[dict[str, Any]]:
+        """The rows of families.tsv, as ``pandas.DataFrame`` takes them: each method's figures for each family."""
+        return [
+            {
+                "method": method.name,
+                "family": own.family,
+                **own.metrics,
+                "positives": own.positives,
+                "negatives": own.negatives,
+            }
+            for method in self.methods
+            for own in method.rankings
+        ]
 
     @property
     def best(self) -> MethodResult:

@@ -79,6 +79,11 @@ class Runner:
                 "labels, and were shared among the classes in the training set's proportions. Such figures hold for "
                 "sequences that are at hand when a model is trained, not for later ones."
             )
+        for method in self.methods:
+            if method.kind == "nearest" and isinstance(method.kernel, SmithWaterman) and method.kernel.normalize:
+                self.notes.append(
+                    f"{method.title} ranks by normalised scores. The classic baseline has normalize=False."
+                )
         named = any(map(takes_ids, self._waiting))
         self.cache = GramCache(
             with_ids(self.strings, self.ids) if named else self.strings, memory=memory, n_jobs=n_jobs, progress=progress

@@ -6,32 +6,35 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from strkernels.evaluation.results import Evaluation, MethodResult, Ranking
-from strkernels.evaluation.score_tables import METHOD_HEADINGS, SCORE_HEADINGS, finite, oriented_scores
+from strkernels.evaluation.score_tables import METHOD_HEADINGS, SCORE_HEADINGS, finite, names_chances, oriented_scores
 from strkernels.evaluation.statistics import add_statistics, are_paired
 from strkernels.files.labels import ID_HEADINGS
 from strkernels.files.tables import Row, Table, as_number, heading, read_table
-from strkernels.files.text import Source
+from strkernels.files.text import is_path
 from strkernels.messages import examples
 from svm_core.errors import InputError, check_whole
 from svm_core.gram.batch import distinct
 
 _LABEL_HEADINGS = ("positive", "label", "labels", "truth", "true", "y", "y true", "actual", "class", "target")
+_GIVEN_LABELS = "true label"
 _WORDS = dict.fromkeys(("true", "t", "yes", "y", "positive", "pos", "+"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "negative", "neg", "-"), False
 )
 
 
 def analyse_scores(
-    source: Source,
+    source: Any,
+    scores: Any = None,
     *,
     label_column: str | int | None = None,
     score_columns: Sequence[str | int] = (),
     positive: str | None = None,
-    lower_is_better: bool = False,
+    lower_is_better: bool | Sequence[str | int] = False,
     seed: int = 0,
 ) -> Evaluation:
     """Analyse a table with a label and a score in each row, such as the scores.tsv of an evaluation.
@@ -40,20 +43,30 @@ def analyse_scores(
 
     Parameters
     ----------
-    source : path
+    source : path, data frame or dict of columns
+        Or, with `scores`, the labels alone.
+    scores : array, or a dict or data frame of arrays by the name of their method, optional
     label_column : str or int, optional
         By heading, or by number from 1.
     score_columns : list of str or int
         Each is a method. Left out: the column headed score, or failing that every column of numbers.
     positive : str, optional
         The label of positives, unless labels are 1 and 0 or −1, true and false, or the like.
-    lower_is_better : bool
-        Implied for a column headed evalue or pvalue.
+    lower_is_better : bool, or a list of columns
+        Implied for a column with evalue or pvalue in its heading, where an empty cell is no hit.
     seed : int
         For the bootstrap.
+
+    Examples
+    --------
+    >>> analyse_scores([1, 0, 1, 0], {"mine": [0.9, 0.8, 0.3, 0.1]})["mine"].metrics["roc"]
+    0.75
     """
     check_whole("seed", seed, least=0)
-    table, label = _with_header(read_table(source), label_column)
+    if scores is not None:
+        source = {_GIVEN_LABELS: source, **by_method(scores)}
+        label_column, score_columns = 1, range(2, len(source) + 1)
+    table, label = _with_header(read_table(source), label_column, headed=not is_path(source))
     rows, (method, family, named) = table.rows[1:], map(table.find, (METHOD_HEADINGS, ["family"], ID_HEADINGS))
     family = None if family == label else family
     columns = [table.column(choice) for choice in score_columns] or _score_columns(
@@ -64,38 +77,53 @@ def analyse_scores(
     for place, row in enumerate(rows):
         tasks[_cell(row, method, ""), _cell(row, family, positive or "positive")].append(place)
     ids, places = _identities(rows, named, list(tasks.values()))
-    rankings = defaultdict(list)
+    rankings, turned = defaultdict(list), _lower_columns(table, columns, lower_is_better)
     for column in columns:
-        scores, title = oriented_scores(table, rows, column), table.rows[0].cells[column]
-        scores = -np.array(table.numbers(rows, column)) if lower_is_better else scores
+        values, title = oriented_scores(table, rows, column, column in turned), table.rows[0].cells[column]
         for (method_name, family_name), members in sorted(tasks.items(), key=lambda task: task[0][1]):
             own = np.array(members)[np.argsort(places[members])]
-            name = f"{method_name} {title}".strip() if len(columns) > 1 else method_name or title or Path(source).stem
-            rankings[name].append(Ranking(family_name, places[own], truth[own], finite(scores[own])))
+            name = (
+                f"{method_name} {title}".strip() if len(columns) > 1 else method_name or title or Path(table.name).stem
+            )
+            rankings[name].append(Ranking(family_name, places[own], truth[own], finite(values[own])))
     methods, notes = _defined(table, rankings)
+    if chances := [title for column in columns if names_chances(title := table.rows[0].cells[column])]:
+        notes.append(f"Low values rank first, and empty cells last, in {examples(chances)}.")
     if named is None and method is not None and len(methods) > 1:
         notes.append("The table has no id column, so the rows of different methods are paired by their order.")
     if not all(are_paired(*pair) for pair in combinations(methods, 2)):
         notes.append("Some methods were not scored on the same sequences and families, and those pairs are not tested.")
     settings = {"seed": seed, "positive": positive, "lower_is_better": lower_is_better}
     design = f"{len(rows):,} rows of labels and scores, taken as they are."
-    evaluation = Evaluation(f"ROC analysis of {table.name}", design, ids, methods, settings, notes, files=[source])
+    files = [source] if is_path(source) else []
+    evaluation = Evaluation(f"ROC analysis of {table.name}", design, ids, methods, settings, notes, files=files)
     return add_statistics(evaluation, np.arange(len(ids)), seed)
+
+
+def by_method(scores: Any) -> dict[Any, Any]:
+    """One array, or a dict or data frame of them, as a dict."""
+    return dict(scores.items()) if hasattr(scores, "keys") and np.ndim(scores) != 1 else {"score": scores}
+
+
+def _lower_columns(table: Table, columns: list[int], given: bool | Sequence[str | int]) -> list[int]:
+    if isinstance(given, bool):
+        return columns if given else []
+    return list(map(table.column, [given] if isinstance(given, str) else given))
 
 
 def _cell(row: Row, column: int | None, default: str) -> str:
     return default if column is None else row.cells[column]
 
 
-def _with_header(table: Table, label_column: str | int | None) -> tuple[Table, int]:
+def _with_header(table: Table, label_column: str | int | None, *, headed: bool) -> tuple[Table, int]:
     """The table with a header as its first row, which is made up if there is none, and the column of labels."""
     by_name = label_column is not None and not str(label_column).isdecimal()
     names = [str(label_column)] if by_name else _LABEL_HEADINGS
     wordy = next((row for row in table.rows[:20] if set(map(heading, row.cells)) & set(map(heading, names))), None)
     # "positive" and "true" may be labels too, but a header has no number among its cells.
-    if wordy is not None and all(math.isnan(as_number(cell)) for cell in wordy.cells):
+    if not headed and wordy is not None and all(math.isnan(as_number(cell)) for cell in wordy.cells):
         table = table.from_header(names) or table
-    elif not all(math.isnan(as_number(cell)) for cell in table.rows[0].cells):
+    elif not headed and not all(math.isnan(as_number(cell)) for cell in table.rows[0].cells):
         made_up = Row(0, tuple(f"column {number + 1}" for number in range(table.width)))
         table = replace(table, rows=[made_up, *table.rows])
     if stray := next((row for row in table.above if len(row.cells) < 3 and _flag(row.cells[0]) is not None), None):

@@ -1,10 +1,11 @@
 """Tables of scores from other programs."""
 
-import os
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,8 @@ import numpy as np
 
 from strkernels.evaluation.results import MethodResult, Ranking
 from strkernels.files.labels import ID_HEADINGS, IdIndex
-from strkernels.files.tables import Row, Table, heading, read_table
-from strkernels.files.text import Source
+from strkernels.files.tables import Row, Table, TableSource, read_table
+from strkernels.files.text import is_path, source_name
 from strkernels.messages import examples
 from strkernels.sequences.records import as_ids
 from svm_core.errors import InputError
@@ -21,13 +22,29 @@ from svm_core.errors import InputError
 METHOD_HEADINGS = ("method", "program", "tool")
 FAMILY_HEADINGS = ("family", "class", "label")
 E_VALUE_HEADINGS = ("evalue", "evalues", "expect", "pvalue")
+# As in blast_evalue or "P value", but not in -log10(pvalue), which has been turned already.
+_CHANCE = re.compile(r"^expect$|(?<![a-z])(e[-_. ]?values?|p[-_. ]?val(ues?)?)(?![a-z])", re.IGNORECASE)
+_TURNED = re.compile(r"log|\bln|neg|inv|minus|^\s*-|1\s*[-/]", re.IGNORECASE)
 SCORE_HEADINGS = ("score", "scores", "bitscore", "bits", "probability", *E_VALUE_HEADINGS)
 
 
-def oriented_scores(table: Table, rows: list[Row], column: int) -> np.ndarray:
-    """A column in which higher is better: one headed as E-values or p-values changes sign."""
-    values = np.array(table.numbers(rows, column))
-    return -values if heading(table.rows[0].cells[column]) in E_VALUE_HEADINGS else values
+def names_chances(title: str) -> bool:
+    """Whether a heading is that of E-values or p-values."""
+    return bool(_CHANCE.search(title)) and not _TURNED.search(title)
+
+
+def oriented_scores(table: Table, rows: list[Row], column: int, lower_is_better: bool = False) -> np.ndarray:
+    """A column in which higher is better. One headed as E-values or p-values changes sign, and may have no hit."""
+    is_chance = names_chances(table.rows[0].cells[column])
+    missing = np.array([row.cells[column].casefold() in ("", "na", "n/a", "-") for row in rows], bool)
+    if missing.any() and not is_chance:
+        raise InputError(
+            f"{table.at(rows[missing.argmax()])}: column {column + 1} has no score. Remove the row, or write "
+            f"{'inf' if lower_is_better else '-inf'} to rank it last"
+        )
+    values = np.full(len(rows), np.inf)
+    values[~missing] = table.numbers(list(compress(rows, ~missing)), column)
+    return -values if is_chance or lower_is_better else values
 
 
 def finite(scores: np.ndarray) -> np.ndarray:
@@ -42,7 +59,7 @@ class OutsideScores:
     """One program's scores: for each family, a value for every sequence, which is −∞ where it gave none."""
 
     name: str
-    source: Source
+    source: TableSource
     by_family: dict[str, np.ndarray]
 
     def result(self, templates: list[Ranking], notes: list[str]) -> MethodResult:
@@ -52,14 +69,14 @@ class OutsideScores:
             pairs = f"{absent:,} of {sum(map(len, found)):,} pairs of test sequence and family"
             notes.append(f"{self.name} gives no score for {pairs}; they rank last.")
         rankings = [replace(own, scores=finite(scores)) for own, scores in zip(templates, found, strict=True)]
-        return MethodResult(self.name, rankings, settings={"kind": "table", "file": os.fspath(self.source)})
+        return MethodResult(self.name, rankings, settings={"kind": "table", "file": source_name(self.source)})
 
 
 def read_outside(
-    sources: Source | Sequence[Source], items: list[Any], families: list[str], taken: list[str]
+    sources: TableSource | Sequence[TableSource], items: list[Any], families: list[str], taken: list[str]
 ) -> list[OutsideScores]:
     """Read tables headed id, family and score, and perhaps method. No method may have a name that is `taken`."""
-    listed = [sources] if isinstance(sources, str | os.PathLike) else sources
+    listed = sources if isinstance(sources, Sequence) and not is_path(sources) else [sources]
     found = [scores for source in listed for scores in _read(source, items, families)]
     names = taken + [scores.name for scores in found]
     if repeated := [name for name in names if names.count(name) > 1]:
@@ -67,7 +84,7 @@ def read_outside(
     return found
 
 
-def _read(source: Source, items: list[Any], families: list[str]) -> list[OutsideScores]:
+def _read(source: TableSource, items: list[Any], families: list[str]) -> list[OutsideScores]:
     whole = read_table(source)
     if (table := whole.from_header(ID_HEADINGS, FAMILY_HEADINGS, SCORE_HEADINGS)) is None:
         raise InputError(f"{whole.name} needs the headings id, family and score, not {whole.rows[0].cells!r:.200}")
@@ -84,7 +101,7 @@ def _read(source: Source, items: list[Any], families: list[str]) -> list[Outside
             strays.append((row.cells[ids], row.cells[family]))
             continue
         # A search may list several hits to one family, of which the best counts.
-        scores = found[Path(source).stem if method is None else row.cells[method]][row.cells[family]]
+        scores = found[Path(table.name).stem if method is None else row.cells[method]][row.cells[family]]
         scores[places[0]] = max(scores[places[0]], value)
     if strays or not found:
         message = (

@@ -11,13 +11,17 @@ from svm_core.errors import InputError
 
 @dataclass(frozen=True)
 class Split:
-    """Places to train on and to score, and a class number for every place of the whole list."""
+    """Places to train on and to score, and a class number for every place of the whole list.
+
+    The class `background` stands for everything else, and so is no family to be ranked.
+    """
 
     name: str
     training: np.ndarray
     test: np.ndarray
     classes: np.ndarray
     class_count: int
+    background: int | None = None
 
     @property
     def taught(self) -> np.ndarray:
@@ -37,6 +41,12 @@ def testable(splits: list[Split]) -> np.ndarray:
     """The classes that are trained on in every split, and tested in some."""
     tested = np.concatenate([split.classes[split.test] for split in splits])
     return np.intersect1d(tested, np.flatnonzero(np.all([split.taught for split in splits], axis=0)))
+
+
+def families(splits: list[Split]) -> np.ndarray:
+    """The testable classes but for the background."""
+    numbers = testable(splits)
+    return numbers[numbers != splits[0].background]
 
 
 def require_two_classes(splits: list[Split], names: list[str]) -> None:

@@ -11,7 +11,8 @@ from itertools import combinations
 import numpy as np
 from scipy.sparse import csr_array
 
-from strkernels.evaluation.results import FAMILY_METRICS, Comparison, Evaluation, MethodResult, Predictions, Ranking
+from strkernels.evaluation.metrics import FAMILY_METRICS
+from strkernels.evaluation.results import Comparison, Evaluation, MethodResult, Predictions, Ranking
 
 RESAMPLES = 1000
 MANY_FAMILIES = 10
@@ -35,6 +36,8 @@ def add_statistics(evaluation: Evaluation, units: np.ndarray, seed: int) -> Eval
             own |= _joined([agreement(predictions, weights) for weights in _weights(units, seed)])
         method.intervals = {name: _interval(values) for name, values in own.items()}
         draws[method.name] = own
+        if method.intervals["roc"][1] < 0.5:
+            evaluation.notes.append(f"{method.name} ranks worse than chance. Do its low scores mean positive?")
     evaluation.comparisons = [
         comparison for metric in COMPARED for comparison in _compare(evaluation.methods, metric, draws, by_family)
     ]

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import clone
 
 from strkernels.evaluation.methods import Method
-from strkernels.evaluation.splits import Split, fold_splits, testable
+from strkernels.evaluation.splits import Split, families, fold_splits
 from strkernels.sequences.folds import assign_folds
 from svm_core import roc
 from svm_core.errors import InputError
@@ -92,7 +92,8 @@ def inner_splits(split: Split, groups: np.ndarray, strings: list[str], seed: int
     """Grouped folds within the training places."""
     places = split.training
     folds = assign_folds(split.classes[places], groups[places], [strings[p] for p in places], INNER_FOLDS, seed)
-    inner = (replace(part, class_count=split.class_count) for part in fold_splits(folds.numbers, places, split.classes))
+    parts = fold_splits(folds.numbers, places, split.classes)
+    inner = (replace(part, class_count=split.class_count, background=split.background) for part in parts)
     return [part for part in inner if part.taught.sum() > 1]
 
 
@@ -101,5 +102,5 @@ def merit(splits: list[Split], scores: list[np.ndarray]) -> float:
     if not splits:
         return 0
     truth, pooled = np.concatenate([split.classes[split.test] for split in splits]), np.concatenate(scores)
-    pairs = [(truth == number, pooled[:, number]) for number in testable(splits) if (truth != number).any()]
+    pairs = [(truth == number, pooled[:, number]) for number in families(splits) if (truth != number).any()]
     return float(np.mean([roc.auc(*pair) + roc.auc_n(*pair) for pair in pairs])) if pairs else 0

@@ -31,7 +31,7 @@ _LOOKALIKES = {
     r"\{\\rtf": "rich text; save it as plain text",
     r"(?i)<(!doctype|html|\?xml)": "a web page, perhaps from a failed download",
     r".*\x00": "a binary file",
-    r".*[\t,;]": "a table",
+    r".*[\t,;]": "a table; sequences must be FASTA, and a table of their labels goes after --labels",
     r"[A-Za-z*]{8,}$": "bare sequences; put a '>name' line above each",
 }
 

@@ -6,8 +6,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from strkernels.files.stockholm import opening
-from strkernels.files.text import Source, uncompressed
+from strkernels.files.text import Source, opening, uncompressed
 from strkernels.messages import examples
 from svm_core.errors import InputError
 

@@ -5,8 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from strkernels.files.tables import Row, Table, heading, read_table
-from strkernels.files.text import Source
+from strkernels.files.tables import Row, Table, TableSource, heading, read_table
 from strkernels.messages import examples
 from strkernels.sequences.records import as_ids, as_strings
 from svm_core.errors import InputError
@@ -53,7 +52,7 @@ class IdIndex:
 
 
 def look_up(
-    source: Source,
+    source: TableSource,
     items: list[Any],
     subject: Subject = LABEL,
     *,

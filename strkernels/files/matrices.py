@@ -10,7 +10,7 @@ from typing import IO
 import numpy as np
 import orjson
 
-from strkernels.files.output import new_file, new_text, write_rows
+from strkernels.files.output import new_file, new_text, separator_for, write_rows
 from strkernels.files.text import Source, uncompressed
 from svm_core.errors import InputError, check_choice
 
@@ -28,6 +28,7 @@ def choose_format(path: Source | None, format: str | None = None) -> str:
     name = Path("-" if path is None else os.fspath(path).lower())
     format = format or _BY_SUFFIX.get(uncompressed(name).suffix, "tsv")
     check_choice("format", format, FORMATS)
+    separator_for(path)
     if format == "npy" and (uncompressed(name) != name or str(name) == "-"):
         raise InputError("NumPy's format needs an uncompressed file: give -o NAME.npy")
     return format
@@ -70,7 +71,7 @@ def write_matrix(
         elif format == "libsvm":
             _write_libsvm(stack.enter_context(new_text(path)), gram)
         else:
-            _write_table(stack.enter_context(new_text(path)), gram, row_ids, column_ids)
+            _write_table(stack.enter_context(new_text(path)), gram, row_ids, column_ids, separator_for(path))
 
 
 def _is_ordinary(path: Source) -> bool:
@@ -84,11 +85,13 @@ def _joined_rows(gram: np.ndarray) -> Iterator[str]:
         yield orjson.dumps(np.ascontiguousarray(row, float), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].decode()
 
 
-def _write_table(stream: IO[str], gram: np.ndarray, row_ids: Sequence[str], column_ids: Sequence[str]) -> None:
-    write_rows(stream, [["id", *column_ids]])
+def _write_table(
+    stream: IO[str], gram: np.ndarray, row_ids: Sequence[str], column_ids: Sequence[str], separator: str
+) -> None:
+    write_rows(stream, [["id", *column_ids]], separator)
     for name, row in zip(row_ids, _joined_rows(gram), strict=True):
-        write_rows(start := io.StringIO(), [[name, ""]])
-        stream.write(start.getvalue()[:-1] + row.replace(",", "\t") + "\n")
+        write_rows(start := io.StringIO(), [[name, ""]], separator)
+        stream.write(start.getvalue()[:-1] + row.replace(",", separator) + "\n")
 
 
 def _write_libsvm(stream: IO[str], gram: np.ndarray) -> None:

@@ -6,16 +6,19 @@ import re
 import secrets
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from xopen import xopen
 
-from strkernels.files.text import Source
+from strkernels.files.text import Source, uncompressed
 from svm_core.errors import InputError
+
+PLOT_SUFFIXES = ".png", ".svg", ".pdf"
 
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _HARMLESS = re.compile(r"[+-]((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)?")
@@ -93,6 +96,11 @@ def check_writable(path: Source | None) -> None:
             pass
 
 
+def check_plot_name(path: Source) -> None:
+    if Path(path).suffix.lower() not in PLOT_SUFFIXES:
+        raise InputError(f"cannot tell the format of the plot {path}: end its name with {', '.join(PLOT_SUFFIXES)}")
+
+
 def refuse_overwriting(output: Source | None, inputs: Iterable[Source | None]) -> None:
     if output is not None and Path(output).is_file():
         for source in inputs:
@@ -108,12 +116,32 @@ def as_cell(value: Any) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
 
 
-def write_rows(stream: IO[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Write tab-separated rows."""
-    csv.writer(stream, delimiter="\t", lineterminator="\n").writerows(map(as_cell, row) for row in rows)
+def separator_for(path: Source | None) -> str:
+    """Commas for a name that ends in .csv, and otherwise tabs."""
+    suffix = uncompressed(Path(path or "-")).suffix.lower()
+    if suffix in (".xlsx", ".xls", ".ods"):
+        raise InputError(f"cannot write {path} as a workbook: name it .csv or .tsv, which spreadsheets open")
+    return "," if suffix == ".csv" else "\t"
+
+
+def write_rows(stream: IO[str], rows: Iterable[Sequence[Any]], separator: str) -> None:
+    csv.writer(stream, delimiter=separator, lineterminator="\n").writerows(map(as_cell, row) for row in rows)
+
+
+@contextmanager
+def new_table(path: Source | None, header: Sequence[str]) -> Iterator[Callable[[Iterable[Sequence[Any]]], None]]:
+    """A function that writes each batch of rows. The header waits for the first, so that bad input leaves no output."""
+    separator, waiting = separator_for(path), [header]
+    with new_text(path) as stream:
+
+        def write(rows: Iterable[Sequence[Any]]) -> None:
+            write_rows(stream, chain(waiting, rows), separator)
+            waiting.clear()
+            stream.flush()
+
+        yield write
 
 
 def write_table(path: Source | None, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    with new_text(path) as stream:
-        write_rows(stream, [header])
-        write_rows(stream, rows)
+    with new_table(path, header) as write:
+        write(rows)

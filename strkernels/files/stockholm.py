@@ -1,19 +1,16 @@
 """Stockholm alignments, as Pfam and Rfam publish them, read as sequences without gaps."""
 
 import io
-import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
-from strkernels.files.text import Source, open_text, source_name
+from strkernels.files.text import Source, open_text, opening, source_name
 from strkernels.sequences.alphabets import residues
 from strkernels.sequences.records import Record
 from svm_core.errors import InputError
 
 _MARK = "# STOCKHOLM"
-_SNIFFED = 4096
 
 
 class Alignment(NamedTuple):
@@ -21,14 +18,6 @@ class Alignment(NamedTuple):
 
     name: str
     records: list[Record]
-
-
-def opening(source: Source) -> str:
-    """The start of a file. Nothing is taken from a stream, which can be read only once."""
-    if os.fspath(source) == "-" or not Path(source).is_file():
-        return ""
-    with open_text(source) as stream:
-        return stream.read(_SNIFFED)
 
 
 def is_stockholm(source: Source) -> bool:

@@ -7,14 +7,20 @@ import os
 import re
 import warnings
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from strkernels.files.output import as_cell
-from strkernels.files.text import Source, decode, read_bytes, source_name
+from strkernels.files.text import Source, decode, is_path, read_bytes, source_name
+from strkernels.sequences.records import labelled_index
 from svm_core.errors import InputError
+
+TableSource = Source | Mapping[str, Any]
+"""A file, a data frame, or a dict of columns."""
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = "\t;,|"
@@ -105,11 +111,13 @@ def as_number(cell: str) -> float:
         return math.nan
 
 
-def read_table(source: Source) -> Table:
+def read_table(source: TableSource) -> Table:
     """Read a workbook's first sheet, or text separated by tabs, semicolons, commas, bars or spaces.
 
     The apostrophe that `as_cell` puts before a formula is taken off again.
     """
+    if not is_path(source):
+        return _from_columns(source)
     name, content = source_name(source), read_bytes(os.fspath(source))
     text = None if content.startswith(_WORKBOOKS) else decode(content, name).lstrip("\ufeff").rstrip("\x1a")
     separator = "" if text is None else _separator(text, name)
@@ -128,6 +136,25 @@ def read_table(source: Source) -> Table:
     margin = min(next(place for place, cell in enumerate(row.cells) if cell) for row in rows[start:])
     body = [Row(row.line, row.cells[margin:] + ("",) * (width - len(row.cells))) for row in rows[start:]]
     return Table(name, body, rows[:start], separator)
+
+
+def _from_columns(columns: Any) -> Table:
+    if not hasattr(columns, "items") or any(np.ndim(values) != 1 for _, values in columns.items()):
+        raise InputError(f"expected a path, a data frame or a dict of columns, not {type(columns).__name__}")
+    found = [[heading, *values] for heading, values in columns.items()]
+    if len(index := labelled_index(columns)):
+        found.insert(0, [index.name or "id", *index])
+    if len(lengths := sorted({len(column) - 1 for column in found})) != 1:
+        raise InputError(f"a table needs columns of one length, not of {lengths}")
+    rows = (tuple(map(_as_text, cells)) for cells in zip(*found, strict=True))
+    return Table(source_name(columns), [Row(*entry) for entry in enumerate(rows, 1)], [])
+
+
+def _as_text(value: Any) -> str:
+    """A value as a cell, in which 7.0 is 7 and a missing one is empty."""
+    if value is None or (isinstance(value, float | np.floating) and math.isnan(value)):
+        return ""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def _trimmed(cells: list[str]) -> tuple[str, ...]:
@@ -192,4 +219,4 @@ def _sheet_rows(content: bytes, name: str) -> Iterator[tuple[int, list[str]]]:
     if len(sheets) > 1:
         warnings.warn(f"{name} has several sheets, and only {sheets[0].name!r} is read", stacklevel=2)
     for line, values in enumerate(sheets[0].to_python(skip_empty_area=False) if sheets else [], 1):
-        yield line, [str(int(value) if isinstance(value, float) and value.is_integer() else value) for value in values]
+        yield line, list(map(_as_text, values))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeGuard
 
 from charset_normalizer import from_bytes
 from charset_normalizer.utils import identify_sig_or_bom
@@ -25,7 +25,14 @@ def uncompressed(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst") else path
 
 
-def source_name(source: Source) -> str:
+def is_path(source: object) -> TypeGuard[Source]:
+    return isinstance(source, str | os.PathLike)
+
+
+def source_name(source: object) -> str:
+    """How a message names a file, or a table that is given in its place."""
+    if not is_path(source):
+        return "the table"
     return "standard input" if os.fspath(source) == "-" else os.fspath(source)
 
 
@@ -47,6 +54,14 @@ def open_text(source: Source) -> Iterator[IO[str]]:
     with open_bytes(source) as raw:
         stream = io.BufferedReader(raw)  # type: ignore[type-var]
         yield io.TextIOWrapper(stream, identify_sig_or_bom(stream.peek(4))[0] or "utf-8", errors="replace")
+
+
+def opening(source: Source) -> str:
+    """The start of a file. Nothing is taken from a stream, which can be read only once."""
+    if os.fspath(source) == "-" or not Path(source).is_file():
+        return ""
+    with open_text(source) as stream:
+        return stream.read(4096)
 
 
 def read_bytes(source: Source) -> bytes:

@@ -1,19 +1,20 @@
 """Training input: records, and the label of each."""
 
-import os
 import re
 import tempfile
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from strkernels.files.fasta import read_fasta
 from strkernels.files.folders import Inputs, class_name, sequence_files
 from strkernels.files.labels import look_up
 from strkernels.files.stockholm import is_stockholm, read_stockholm
-from strkernels.files.text import Source, read_bytes, source_name
+from strkernels.files.tables import TableSource
+from strkernels.files.text import is_path, read_bytes, source_name
 from strkernels.messages import examples
 from strkernels.sequences.records import Record, describe
 from svm_core.errors import InputError
@@ -27,6 +28,10 @@ class LabelledRecords:
     labels: list[str]
     files: list[Path]
 
+    def __iter__(self) -> Iterator[list[Any]]:
+        """So that ``X, y = read_labelled(...)`` works."""
+        return iter((self.records, self.labels))
+
     def require_classes(self) -> None:
         if len(set(self.labels)) < 2:
             raise InputError(
@@ -38,26 +43,26 @@ class LabelledRecords:
 def read_labelled(
     inputs: Inputs,
     *,
-    pattern: str | None = None,
-    table: Source | None = None,
+    label_pattern: str | None = None,
+    labels: TableSource | None = None,
     id_column: str | int | None = None,
     label_column: str | int | None = None,
     skip_unlabelled: bool = False,
     text: bool | None = None,
 ) -> LabelledRecords:
-    """Read training sequences. Without `pattern` or `table`, a file's name is its label.
+    """Read training sequences. Without `label_pattern` or `labels`, a file's name is its label.
 
     Parameters
     ----------
     inputs : path or list of paths
         FASTA or Stockholm files, or folders of them; ``-`` is standard input. In a Stockholm file of several
         alignments, each is labelled by its own name.
-    pattern : str, optional
-        A regular expression, whose first group in a header is the label.
-    table : path, optional
+    label_pattern : str, optional
+        A regular expression, whose first group in a header is the label, such as ``r"family=(\\S+)"``.
+    labels : path or data frame, optional
         A CSV, TSV or xlsx table of ids and labels, with or without a header.
     id_column, label_column : str or int, optional
-        Columns of `table`, by heading or by number from 1.
+        Columns of `labels`, by heading or by number from 1.
     skip_unlabelled : bool
         Leave out sequences that get no label, with a warning. Otherwise they are an error.
     text : bool, optional
@@ -69,7 +74,7 @@ def read_labelled(
     >>> read_labelled(demo_folder() / "fn3.fasta").labels[0]
     'fn3'
     """
-    return read_sets([inputs], Labelling(pattern, table, id_column, label_column, skip_unlabelled), text)[0]
+    return read_sets([inputs], Labelling(label_pattern, labels, id_column, label_column, skip_unlabelled), text)[0]
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,7 @@ class Labelling:
     """Where labels come from, as in `read_labelled`."""
 
     pattern: str | None = None
-    table: Source | None = None
+    table: TableSource | None = None
     id_column: str | int | None = None
     label_column: str | int | None = None
     skip_unlabelled: bool = False
@@ -92,7 +97,7 @@ class Labelling:
         """A label for each record, which is empty only if it may be skipped."""
         if self.table is not None:
             labels = look_up(self.table, records, id_column=self.id_column, value_column=self.label_column)
-            self._report_missing(records, labels, f"{os.fspath(self.table)} gives no label to", "sequences")
+            self._report_missing(records, labels, f"{source_name(self.table)} gives no label to", "sequences")
         elif self.pattern is not None:
             labels = _matched(records, self.pattern)
             self._report_missing(records, labels, f"the label pattern {self.pattern!r} finds no label in", "headers")
@@ -112,19 +117,21 @@ class Labelling:
                 f"{examples([records[place].description for place in missing])}. "
                 f"The first is {describe(records[missing[0]], missing[0])}"
             )
-            if not self.skip_unlabelled or len(missing) == len(records):
-                raise InputError(message + ("" if self.skip_unlabelled else ". --skip-unlabelled leaves them out"))
+            if len(missing) == len(records):
+                raise InputError(message + (r". For '>id family=x', write 'family=(\S+)'" if self.pattern else ""))
+            if not self.skip_unlabelled:
+                raise InputError(f"{message}. --skip-unlabelled leaves them out")
             warnings.warn(f"{message}. They are left out", stacklevel=2)
 
 
 def read_sets(sets: Sequence[Inputs], labelling: Labelling, text: bool | None = None) -> list[LabelledRecords]:
     """Several sets, such as training and test, labelled together so that one table can serve them all."""
-    tables = [] if labelling.table is None else [Path(labelling.table)]
+    tables = [Path(labelling.table)] if is_path(labelling.table) else []
     files = [sequence_files(inputs, known=tables) for inputs in sets]
     if [*tables, *(file for own in files for file in own)].count(Path("-")) > 1:
         raise InputError("standard input (-) can be read only once")
     for own in files:
-        _check_distinct(own, by_name=labelling.pattern is None and not tables)
+        _check_distinct(own, by_name=labelling.pattern is None and labelling.table is None)
     entries = [(number, *entry) for number, own in enumerate(files) for file in own for entry in _named(file, text)]
     labels = labelling.apply([record for _, record, _ in entries], [name for _, _, name in entries])
     results = [LabelledRecords([], [], own + tables) for own in files]
@@ -179,7 +186,7 @@ def _check_distinct(files: list[Path], *, by_name: bool) -> None:
 
 def _matched(records: list[Record], pattern: str) -> list[str]:
     try:
-        expression = re.compile(pattern)
+        expression = re.compile(re.sub(r"\A\^?>", "^", pattern))  # Headers are kept without their '>'.
     except re.error as error:
         raise InputError(f"the label pattern {pattern!r} is not a regular expression: {error}") from None
     matches = (expression.search(record.description) for record in records)

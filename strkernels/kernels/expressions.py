@@ -23,6 +23,7 @@ from svm_core.kernels.base import Kernel
 LONGEST_EXPRESSION, MOST_OPERATIONS = 2000, 100
 _WORDS = {"true": True, "false": False, "none": None}
 _IN_PATH = r"""[^\s+*(),='"\[\]]"""
+_HYPHENATED = re.compile(r"(?<![^\s+*(,=])[A-Za-z]+-[A-Za-z]+(?![^\s+*(),])")
 _TOKEN = re.compile(
     rf"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?(?!{_IN_PATH})"""
     rf"|(?P<bare>{BARE_FUNCTION}|{_IN_PATH}+)"
@@ -58,7 +59,7 @@ def parse_kernel(expression: str) -> Kernel:
     """
     if len(expression) > LONGEST_EXPRESSION:
         raise InputError(f"a kernel expression may have at most {LONGEST_EXPRESSION} characters")
-    text = expression.strip()
+    text = _HYPHENATED.sub(_joined_name, expression.strip())
     try:
         # A path on its own needs no quotes, whatever its characters.
         function = FUNCTION.fullmatch(text)
@@ -73,13 +74,18 @@ def parse_kernel(expression: str) -> Kernel:
     return kernel
 
 
+def _joined_name(words: re.Match[str]) -> str:
+    """As reports spell it, Smith-Waterman is SmithWaterman."""
+    return joined if kernel_class(joined := words[0].replace("-", "")) else words[0]
+
+
 def _is_file(text: str) -> bool:
     return os.path.isfile(os.path.expanduser(text))  # noqa: PTH111, PTH113 - pathlib raises on an overlong name.
 
 
 def _tree(text: str) -> ast.expr:
     def quote_path(token: re.Match[str]) -> str:
-        return repr(token[0]) if re.search(r"[./\\]", token["bare"] or "") else token[0]
+        return repr(token[0]) if re.search(r"[./\\:]", token["bare"] or "") else token[0]
 
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(_TOKEN.sub(quote_path, text), mode="eval").body
@@ -101,6 +107,8 @@ def _value(node: ast.expr) -> Any:
             return _WORDS.get(name.lower(), name)
         case ast.Call(func=ast.Name(id=name)):
             return _call(name, node.args, node.keywords)
+        case ast.Call(func=ast.Constant(value=str(name))):
+            raise InputError(f"{name} takes no parameters here: in the file, define a function of two sequences")
         case ast.BinOp(op=ast.Add() | ast.Mult()):
             return _combine(node, _as_kernel(_value(node.left)), _as_kernel(_value(node.right)))
     raise InputError(f"cannot read {ast.unparse(node)!r} in a kernel: use kernels, +, * and plain values")
@@ -119,6 +127,8 @@ def _as_kernel(value: Any) -> Any:
         return strkernels.Similarity(load_function(value))
     if value.lower().endswith(".py"):
         raise InputError(f"name the function too, as in {value}:similarity")
+    if re.fullmatch(r"\w\w+:\w+", value) and not _is_file(value):
+        raise InputError(f"name the file in full, as in {value.replace(':', '.py:')}")
     if _is_file(value):
         return strkernels.Precomputed(value)
     raise InputError(f"cannot read {value}: there is no such file") if re.search(r"[./\\]", value) else _unknown(value)

@@ -14,6 +14,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from strkernels.files.fasta import read_fasta
+from strkernels.files.text import is_path
 from strkernels.kernels.alignment.kernels import SmithWaterman
 from strkernels.kernels.alignment.matrices import BLAST_K, BLAST_LAMBDA
 from strkernels.sequences.alphabets import PROTEIN, is_nucleotides
@@ -181,7 +182,7 @@ class Neighbourhood(Kernel):
         return {query: known[query] if query in known else found[query] for query in queries}
 
     def _settings(self) -> tuple[Any, ...]:
-        source = os.fspath(self.unlabelled) if _is_path(self.unlabelled) else _proteins(self.unlabelled)
+        source = os.fspath(self.unlabelled) if is_path(self.unlabelled) else _proteins(self.unlabelled)
         return source, self.evalue, self.most, repr(self.kernel)
 
     def _is_kept(self) -> bool:
@@ -192,19 +193,15 @@ class Neighbourhood(Kernel):
         """Sorted, so that the order of the file cannot settle a tie."""
         if (kept := getattr(self, "search_", None)) and kept[0] == self._settings()[0]:
             return tuple(self.pool_)
-        source = read_fasta(self.unlabelled, text=False) if _is_path(self.unlabelled) else self.unlabelled
+        source = read_fasta(self.unlabelled, text=False) if is_path(self.unlabelled) else self.unlabelled
         if not (pool := sorted(set(_proteins(source)) - {""})):
             raise InputError("Neighbourhood was given no unlabelled sequences")
         return tuple(pool)
 
 
-def _is_path(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
 def _plain(source: Any) -> Any:
     """A path or a list of strings, which a model file can hold. `clone` needs such a one back as it came."""
-    if _is_path(source) or (isinstance(source, list) and all(type(item) is str for item in source)):
+    if is_path(source) or (isinstance(source, list) and all(type(item) is str for item in source)):
         return source
     return as_strings(as_items(source))
 

@@ -1,12 +1,10 @@
-"""The report's figures, saved for papers with editable text and colours that colour-blind readers can tell apart."""
+"""The report's figures."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -14,21 +12,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from strkernels.evaluation.results import Evaluation, HeatMap, Likeness, MethodResult, Predictions
-from strkernels.report.curves import corners, families_above, mean_curve
+from strkernels.report.curves import corners, families_above
+from strkernels.report.roc_plot import draw_curves, labelled_with_area
+from strkernels.report.style import COLOURS, canvas, line_style, paper_style, shortened
 
-# Okabe and Ito's palette. Dashes tell the lines apart in grey too.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-_DASHES = ("-", (0, (5, 1.5)), (0, (1.2, 1.2)), (0, (5, 1.2, 1.2, 1.2)))
-_STYLE = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "strkernels",
-    "pdf.fonttype": 42,
-    "text.parse_math": False,
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "legend.frameon": False,
-}
 MOST_NAMED, _MOST_COUNTED, _PANELS = 40, 20, 12
 
 
@@ -44,9 +31,7 @@ def save_figures(figures: Iterator[tuple[Picture, Figure]], folder: Path) -> lis
     """Write each figure as SVG and PDF. They are drawn as they are asked for, and so get the report's style."""
     folder.mkdir()
     pictures = []
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        # A browser has the glyphs for the SVG's text where matplotlib's own font has not.
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+    with paper_style():
         for picture, figure in figures:
             figure.savefig(folder / f"{picture.name}.svg", dpi=150, metadata={"Date": None})
             # The layout takes as long as the drawing, and is the same for both.
@@ -78,50 +63,27 @@ def class_figures(evaluation: Evaluation) -> Iterator[tuple[Picture, Figure]]:
 
 def regression_figures(targets: np.ndarray, predictions: dict[str, np.ndarray]) -> Iterator[tuple[Picture, Figure]]:
     for number, (name, values) in enumerate(predictions.items(), 1):
-        figure, (panel,) = _canvas(4.6, 4.2)
-        panel.scatter(targets, values, 9, _COLOURS[0], alpha=0.5, linewidths=0, rasterized=len(values) > 5000)
+        figure, (panel,) = canvas(4.6, 4.2)
+        panel.scatter(targets, values, 9, COLOURS[0], alpha=0.5, linewidths=0, rasterized=len(values) > 5000)
         panel.axline((targets.mean(), targets.mean()), slope=1, color="0.5", linewidth=0.8)
         panel.set(xlabel="Target", ylabel="Held-out prediction")
         yield Picture(f"predictions-{number}", "predictions", name), figure
 
 
-def _canvas(width: float, height: float, rows: int = 1, columns: int = 1, **options: Any) -> tuple[Figure, list[Axes]]:
-    figure = Figure((width, height), layout="constrained")
-    return figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)
-
-
-def _line(number: int) -> dict[str, Any]:
-    return {"color": _COLOURS[number % len(_COLOURS)], "linestyle": _DASHES[number % len(_DASHES)], "linewidth": 1.7}
-
-
-def _short(name: str, most: int) -> str:
-    name = "".join(letter if letter.isprintable() else " " for letter in name)
-    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
-
-
-def _add_legend(figure: Figure, methods: list[MethodResult]) -> Figure:
-    names = [f" {_short(method.name, 110)}" for method in methods]
+def _add_legend(figure: Figure, labels: list[str]) -> Figure:
+    names = [f" {shortened(label, 110)}" for label in labels]
     columns = int(np.clip(110 // (max(map(len, names)) + 6), 1, 4))
-    lines = [Line2D([], [], **_line(number)) for number in range(len(methods))]
+    lines = [Line2D([], [], **line_style(number)) for number in range(len(names))]
     figure.legend(lines, names, loc="outside lower center", ncols=columns, handlelength=3, handletextpad=0.3)
     figure.set_figheight(figure.get_figheight() + 0.2 * -(-len(names) // columns))
     return figure
 
 
 def _roc(methods: list[MethodResult]) -> Figure:
-    figure, panels = _canvas(9, 3.8, columns=2)
-    for number, method in enumerate(methods):
-        points = mean_curve(method) if len(method.rankings) > 1 else corners(method.rankings[0])[:2]
-        panels[0].plot(*points, **_line(number))
-        panels[1].plot(*mean_curve(method), **_line(number))
-    for panel in panels:
-        panel.plot(*[np.logspace(-4, 0)] * 2, color="0.75", linewidth=0.8, zorder=0)
-        panel.set(xlabel="False positive rate", ylabel="True positive rate", ylim=(0, 1.02))
-    panels[0].set_xlim(-0.01, 1)
-    panels[1].set(xscale="log", xlim=(1e-3, 1))
-    panels[1].set_xticks([0.001, 0.01, 0.1, 1], ["0.001", "0.01", "0.1", "1"])
-    panels[1].minorticks_off()
-    return _add_legend(figure, methods)
+    figure, panels = canvas(9, 3.8, columns=2)
+    for panel, log in zip(panels, (False, True), strict=True):
+        draw_curves(panel, methods, log=log)
+    return _add_legend(figure, list(map(labelled_with_area, methods)))
 
 
 def _roc_by_family(methods: list[MethodResult]) -> Figure:
@@ -132,28 +94,30 @@ def _roc_by_family(methods: list[MethodResult]) -> Figure:
     hardest = sorted(by_family, key=lambda name: np.mean([own.metrics["roc"] for _, own in by_family[name]]))[:_PANELS]
     columns = min(len(hardest), 4)
     rows = -(-len(hardest) // columns)
-    figure, panels = _canvas(9, 0.4 + (2 if rows > 1 else 3) * rows, rows, columns)
+    figure, panels = canvas(9, 0.4 + (2 if rows > 1 else 3) * rows, rows, columns)
     for panel, family in zip(panels, hardest, strict=False):
         for number, ranking in by_family[family]:
-            panel.plot(*corners(ranking)[:2], **_line(number))
+            panel.plot(*corners(ranking)[:2], **line_style(number))
         panel.set(xlim=(-0.02, 1), ylim=(0, 1.03), xticks=(0, 0.5, 1), yticks=(0, 0.5, 1))
-        panel.set_title(_short(family, 26), fontsize=9)
+        panel.set_title(shortened(family, 26), fontsize=9)
     for panel in panels[len(hardest) :]:
         panel.remove()
-    panels[0].set_ylabel("True positive rate")
-    panels[(rows - 1) * columns].set_xlabel("False positive rate")
-    return _add_legend(figure, methods)
+    for panel in panels[: len(hardest) : columns]:
+        panel.set_ylabel("True positive rate")
+    for panel in panels[len(hardest) - columns : len(hardest)]:
+        panel.set_xlabel("False positive rate")
+    return _add_legend(figure, [method.name for method in methods])
 
 
 def _families_above(methods: list[MethodResult]) -> Figure:
-    figure, panels = _canvas(9, 3.8, columns=2)
+    figure, panels = canvas(9, 3.8, columns=2)
     for panel, metric in zip(panels, ("roc", "roc50"), strict=True):
         for number, method in enumerate(methods):
-            panel.step(*families_above(method, metric), where="pre", **_line(number))
+            panel.step(*families_above(method, metric), where="pre", **line_style(number))
         panel.set(xlabel=metric.upper(), ylabel="Families that reach it", xlim=(0, 1.01))
         panel.set_ylim(0, 1.04 * max(len(method.rankings) for method in methods))
         panel.yaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-    return _add_legend(figure, methods)
+    return _add_legend(figure, [method.name for method in methods])
 
 
 def _name_axes(panel: Axes, places: np.ndarray, names: list[str]) -> None:
@@ -162,7 +126,7 @@ def _name_axes(panel: Axes, places: np.ndarray, names: list[str]) -> None:
     for number in range(1, len(names)):
         if places[number] - places[shown[-1]] >= room:
             shown.append(number)
-    labels, size = [_short(names[number], 22) for number in shown], 9 if len(shown) <= _MOST_COUNTED else 7
+    labels, size = [shortened(names[number], 22) for number in shown], 9 if len(shown) <= _MOST_COUNTED else 7
     panel.set_xticks(places[shown], labels, rotation=90 if sum(map(len, labels)) > 30 else 0, fontsize=size)
     panel.set_yticks(places[shown], labels, fontsize=size)
     panel.spines[:].set(visible=True, color="0.7")
@@ -172,7 +136,7 @@ def _confusion(predictions: Predictions) -> Figure:
     counts, names = predictions.confusion, predictions.classes
     counts = counts if counts[:, -1].any() else counts[:, :-1]
     shares, side = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1), min(3 + 0.28 * len(names), 8)
-    figure, (panel,) = _canvas(side + 1.2, side)
+    figure, (panel,) = canvas(side + 1.2, side)
     image = panel.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="nearest")
     figure.colorbar(image, shrink=0.6, label="Share of the true class")
     _name_axes(panel, np.arange(len(names)), names)
@@ -185,7 +149,7 @@ def _confusion(predictions: Predictions) -> Figure:
 
 
 def _gram(heat_map: HeatMap) -> Figure:
-    figure, (panel,) = _canvas(8, 6.8)
+    figure, (panel,) = canvas(8, 6.8)
     # The diagonal would take the whole colour scale.
     low, high = np.quantile(heat_map.values[~np.eye(len(heat_map.values), dtype=bool)].tolist() or [0], [0.01, 0.99])
     image = panel.imshow(heat_map.values, cmap="viridis", vmin=low, vmax=max(high, low + 1e-9), interpolation="nearest")
@@ -200,8 +164,8 @@ def _gram(heat_map: HeatMap) -> Figure:
 
 
 def _likeness(likeness: Likeness) -> Figure:
-    figure, (panel,) = _canvas(7, 2.6)
-    panel.stairs(*np.histogram(likeness.closest.clip(0, 1), 50, (0, 1)), fill=True, color=_COLOURS[0])
+    figure, (panel,) = canvas(7, 2.6)
+    panel.stairs(*np.histogram(likeness.closest.clip(0, 1), 50, (0, 1)), fill=True, color=COLOURS[0])
     panel.set(xlabel="Likeness to the closest training sequence", ylabel="Test sequences", xlim=(0, 1))
     panel.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     return figure

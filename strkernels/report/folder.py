@@ -11,10 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from strkernels.evaluation.results import FAMILY_METRICS, Evaluation
-from strkernels.files.output import new_folder, refuse_overwriting, write_table
+from strkernels.evaluation.metrics import FAMILY_METRICS
+from strkernels.evaluation.results import Evaluation
+from strkernels.files.output import PLOT_SUFFIXES, new_folder, refuse_overwriting, write_table
 from strkernels.files.text import Source
 from strkernels.report.curves import corners, families_above, mean_curve
+from svm_core.errors import InputError
 
 Rows = Iterator[tuple[Any, ...]]
 _PACKAGES = ("strkernels-svm", "numpy", "scipy", "numba", "scikit-learn", "biopython")
@@ -22,6 +24,10 @@ _PACKAGES = ("strkernels-svm", "numpy", "scipy", "numba", "scikit-learn", "biopy
 
 def check_folder(folder: Source, inputs: Iterable[Source | None]) -> None:
     """Fail now, before long work, if the report could not be written, or would replace one of `inputs`."""
+    if Path(folder).suffix.lower() in (*PLOT_SUFFIXES, ".html") and not Path(folder).is_dir():
+        raise InputError(
+            f"{folder} would be a folder, for a report with its figures and tables: name it without a suffix"
+        )
     inputs = list(inputs)
     for name in ("report.html", "summary.json", "predictions.tsv", *_TABLES):
         refuse_overwriting(Path(folder, name), inputs)
@@ -110,9 +116,8 @@ def _scores(evaluation: Evaluation) -> Rows:
 
 
 def _families(evaluation: Evaluation) -> Rows:
-    for method in evaluation.methods:
-        for own in method.rankings:
-            yield method.name, own.family, *map(repr, own.metrics.values()), own.positives, own.negatives
+    for row in evaluation.families():
+        yield tuple(repr(value) if isinstance(value, float) else value for value in row.values())
 
 
 def _curves(evaluation: Evaluation) -> Rows:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from strkernels.evaluation.results import FAMILY_METRICS, Evaluation, Predictions
-from strkernels.report import wording
+from strkernels.evaluation import wording
+from strkernels.evaluation.metrics import FAMILY_METRICS, METRIC_NAMES, shown_metrics
+from strkernels.evaluation.results import Evaluation, Predictions
 from strkernels.report.figures import MOST_NAMED, Picture
 
 _MOST_CONFUSIONS = 10
@@ -40,9 +41,9 @@ def render(evaluation: Evaluation, pictures: list[Picture], figures: Path, summa
     return template("report.html").render(
         evaluation=evaluation,
         findings=wording.findings(evaluation),
-        metrics=wording.shown_metrics(evaluation),
+        metrics=shown_metrics(evaluation.methods),
         family_metrics=list(FAMILY_METRICS),
-        names=wording.METRIC_NAMES,
+        names=METRIC_NAMES,
         significance=wording.SIGNIFICANCE,
         sections=sections,
         confusions={own.name: _confusions(own.predictions) for own in evaluation.methods if own.predictions},

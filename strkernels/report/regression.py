@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from strkernels.evaluation.metrics import METRIC_NAMES, shown_metrics
 from strkernels.evaluation.regression import RegressionEvaluation
 from strkernels.files.output import new_folder, write_table
 from strkernels.files.text import Source
-from strkernels.report import wording
 from strkernels.report.figures import regression_figures, save_figures
 from strkernels.report.folder import check_folder, provenance, write_summary
 from strkernels.report.page import embedded, template
@@ -27,8 +27,8 @@ def write_report(evaluation: RegressionEvaluation, folder: Source, inputs: list[
         page = template("regression.html").render(
             evaluation=evaluation,
             best=max(evaluation.methods, key=lambda own: own.metrics["r2"]),
-            metrics=wording.shown_metrics(evaluation),
-            names=wording.METRIC_NAMES,
+            metrics=shown_metrics(evaluation.methods),
+            names=METRIC_NAMES,
             pictures=[embedded(picture, draft / "figures") for picture in save_figures(figures, draft / "figures")],
             summary=summary,
         )

@@ -1,5 +1,6 @@
 """Alphabets: what a sequence's characters mean, and which alphabet some sequences appear to use."""
 
+import os
 import re
 import string
 import unicodedata
@@ -47,6 +48,7 @@ class Alphabet:
             filler = str.maketrans("", "", "".join(set(_GAPS + _SPACES) - set(self.letters)))
             return [text.upper().translate(filler) for text in strings]
         if not _is_plain(joined := "".join(strings)):
+            _refuse_paths(strings)
             strings = [_checked(residues(text), items[place], place) for place, text in enumerate(strings)]
         return [text.replace("U", "T") for text in strings] if self == DNA and "U" in joined.upper() else strings
 
@@ -71,6 +73,12 @@ def residues(text: str) -> str:
 
 def _is_plain(text: str) -> bool:
     return text.isascii() and not text.encode().translate(None, string.ascii_uppercase.encode())
+
+
+def _refuse_paths(strings: list[str]) -> None:
+    """A name such as new.fa would pass for a peptide with a gap."""
+    for text in (text for text in strings if "." in text[-6:] and os.path.isfile(text)):  # noqa: PTH113
+        raise InputError(f"{text!r} is the name of a file, not a sequence: read it with read_fasta")
 
 
 def _checked(text: str, item: Any, place: int) -> str:

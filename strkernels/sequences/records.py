@@ -45,16 +45,24 @@ def with_ids(strings: list[str], ids: list[str]) -> list[str]:
 
 
 def as_items(sequences: Any) -> list[Any]:
-    """`sequences` as a list, refusing the things that are iterable but are not a collection of sequences."""
-    if isinstance(sequences, str | bytes | os.PathLike | Mapping | Record) or _is_biopython(sequences):
+    """`sequences` as a list. The keys of a dict, or the text index of a series, become ids."""
+    if isinstance(sequences, Mapping) or (getattr(sequences, "ndim", 0) == 1 and len(labelled_index(sequences))):
+        return [Record(str(key), str(key), item) if type(item) is str else item for key, item in sequences.items()]
+    if isinstance(sequences, str | bytes | os.PathLike | Record) or _is_biopython(sequences):
         raise InputError(
             f"expected a list of sequences, not one {type(sequences).__name__}: "
-            "put a single sequence in a list, or read a file with read_fasta"
+            "read a file with read_fasta, or put a single sequence in a list"
         )
     if getattr(sequences, "ndim", 1) != 1 or not hasattr(sequences, "__iter__"):
         shape = f" of shape {sequences.shape}" if hasattr(sequences, "shape") else ""
         raise InputError(f"expected a flat list of sequences, not {type(sequences).__name__}{shape}")
     return list(sequences)
+
+
+def labelled_index(table: Any) -> Any:
+    """The index of a data frame or series if it holds names, and otherwise nothing."""
+    index = getattr(table, "index", None)
+    return index if getattr(index, "inferred_type", None) == "string" else ()
 
 
 def as_strings(items: list[Any]) -> list[str]:

@@ -1,18 +1,22 @@
-"""The one loop that fills a Gram matrix, for every kernel."""
+"""The one loop that fills a Gram matrix, for every kernel. Worker processes import it, so it must not import numba."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from svm_core.gram.batch import Batch
 from svm_core.gram.resuming import SavedTiles
-from svm_core.gram.stores import Store
 from svm_core.gram.tiles import Tile, Tiling, plan_runs, plan_tiles
 from svm_core.parallel import on_cluster, run_tasks, worker_count
 
 TileFunction = Callable[[Any, Any, bool], np.ndarray]
 _ROUND_ENTRIES = 1 << 25
+
+
+class Store(Protocol):
+    def write(self, tile: Tile, values: np.ndarray, transposed: bool) -> None:
+        """Keep a tile. If `transposed`, its rows are items of the second batch and its columns of the first."""
 
 
 def fill(

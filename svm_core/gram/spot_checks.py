@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from svm_core.gram.stores import Store
+from svm_core.gram.engine import Store
 from svm_core.gram.tiles import Tile
 
 

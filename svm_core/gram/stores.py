@@ -1,7 +1,5 @@
 """Where finished tiles go."""
 
-from typing import Protocol
-
 import numpy as np
 
 from svm_core.compiled.jit import compiled
@@ -9,11 +7,6 @@ from svm_core.errors import InputError
 from svm_core.gram.batch import Batch
 from svm_core.gram.tiles import Tile
 from svm_core.memory import available, readable
-
-
-class Store(Protocol):
-    def write(self, tile: Tile, values: np.ndarray, transposed: bool) -> None:
-        """Keep a tile. If `transposed`, its rows are items of the second batch and its columns of the first."""
 
 
 class MatrixStore:

@@ -11,8 +11,8 @@ import numpy as np
 
 from svm_core.errors import InputError, check_choice
 from svm_core.gram.batch import Batch, distinct
+from svm_core.gram.engine import Store
 from svm_core.gram.spot_checks import SpotChecks
-from svm_core.gram.stores import Store
 from svm_core.gram.tiles import Tiling, plan_runs
 from svm_core.items import collect, count, take
 from svm_core.kernels.calls import BatchCaller, Caller, Operands, function_name

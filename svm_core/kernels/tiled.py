@@ -10,10 +10,10 @@ import numpy as np
 from svm_core.errors import InputError, check_choice
 from svm_core.gram.batch import Batch
 from svm_core.gram.disk import DiskMatrix
-from svm_core.gram.engine import fill
+from svm_core.gram.engine import Store, fill
 from svm_core.gram.normalization import normalize_in_place
 from svm_core.gram.resuming import SavedTiles, current_folder
-from svm_core.gram.stores import MatrixStore, Store
+from svm_core.gram.stores import MatrixStore
 from svm_core.gram.tiles import Tiling, plan_runs
 from svm_core.kernels.base import Kernel
 from svm_core.parallel import Progress, reporter, run_tasks, serial_blas

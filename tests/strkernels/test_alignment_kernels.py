@@ -187,3 +187,14 @@ def test_close_relatives_never_need_the_slowest_tier():
     *quick, slowest = kernel._tiers()
     found = score_pairs([*quick, replace(slowest, decode=None)], packed, packed, pairs)
     np.testing.assert_allclose(found, score_pairs([slowest], packed, packed, pairs), rtol=1e-7)
+
+
+@pytest.mark.parametrize("kernel", [sk.SmithWaterman(normalize=False), sk.LocalAlignment(normalize=False)], ids=repr)
+@pytest.mark.parametrize("length", [150, 400])
+def test_a_family_that_overflows_together_equals_its_pairs(kernel, length):
+    parent, *noise = random_sequences(AMINO_ACIDS, [length, *range(1, 71)])
+    X = [text[:20] + parent[len(text) // 3 :] + text[20:] for text in noise] + noise[::7]
+    rows, columns = np.indices((len(X), len(X))).reshape(2, -1)
+    expected = kernel.paired([X[i] for i in rows], [X[j] for j in columns]).reshape(len(X), -1)
+    np.testing.assert_allclose(kernel(X), expected, rtol=1e-5)
+    np.testing.assert_allclose(kernel(X[5:], X[:60]), expected[5:, :60], rtol=1e-5)

@@ -140,7 +140,7 @@ def test_transductive_scores_do_not_depend_on_test_labels():
     (X, y), (new, truth) = dna(12), dna(40, seed=1)
     methods = [sk.Method(KERNEL), sk.Method(KERNEL, "transductive", name="mine")]
     fair, skewed = (sk.evaluate(X, y, methods, test=(new, labels)) for labels in (truth, np.arange(40) // 35))
-    scores = [result["mine (transductive)"].rankings[1].scores for result in (fair, skewed)]
+    scores = [result["mine (transductive)"].rankings[0].scores for result in (fair, skewed)]
     core = TransductiveSVC(KERNEL, 10, class_weight="balanced").fit(X + new, [*y, *[-1] * 40])
     assert scores[0].tolist() == scores[1].tolist() == pytest.approx(core.decision_function(new), abs=1e-2)
 
@@ -206,7 +206,7 @@ def test_train_chooses_by_a_bound_and_info_states_the_bounds(command, here):
 
 
 def test_info_says_that_a_kernel_is_indefinite(command, here):
-    (here / "far.py").write_text("def far(a, b):\n    return sum(x != y for x, y in zip(a, b))\n")
+    (here / "far.py").write_text("def far(a, b):\n    return 1 + sum(x != y for x, y in zip(a, b))\n")
     X, y = dna(20)
     model = sk.SequenceClassifier("far.py:far", C=0.01, calibrate=False)
     model.fit(X, y).save("model")

@@ -106,7 +106,13 @@ def test_gram_writes_the_librarys_matrix(command, folder, tmp_path):
         ("train families -o families/NA.fasta", "also an input"),
         ("gram queries.fa -o out --memory 100", "needs 392 B"),
         ("classify model queries.fa absent.fa -o out", "absent.fa"),
-        ("classify queries.fa model -o out", "not a strkernels model"),
+        ("classify queries.fa model -o out", "name the model first"),
+        ("classify model queries.fa -o out.xlsx", "name it .csv or .tsv"),
+        ("gram queries.fa -o out.xlsx", "name it .csv or .tsv"),
+        ("train families -o out --kernel mine:score", "as in mine.py:score"),
+        ("train families -o out --kernel mine.py:score(k=2)", "takes no parameters"),
+        ("evaluate families -o results --folds loo", "must be a number, or a table"),
+        ("evaluate families -o out.png", "would be a folder"),
         ("classify model model -o out", "not FASTA"),
         ("classify model queries.fa -o model", "also an input"),
         ("classify model queries.fa -o out --fdr 5", "fdr must be"),
@@ -167,3 +173,14 @@ def test_it_runs_where_no_cache_can_be_written(tmp_path):
     code = "import svm_core; print(svm_core.__file__, svm_core.Similarity(min)([1, 2]).sum())"
     run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert run.stdout.split() == [str(tmp_path / "svm_core" / "__init__.py"), "5.0"], run.stderr
+
+
+def test_a_table_named_csv_has_commas(command, folder, tmp_path):
+    for name, *inputs in (
+        ("classify", "model", "queries.fa"),
+        ("scan", "model", "queries.fa"),
+        ("gram", "families/NA.fasta"),
+    ):
+        paths = [folder / path for path in inputs]
+        assert command(name, *paths, "-o", tmp_path / "out.csv")[0] == 0
+        assert list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines())) == table(command(name, *paths)[1])

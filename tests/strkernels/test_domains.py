@@ -90,3 +90,10 @@ def test_the_command_writes_a_table_gff_and_a_page(command, model, mosaic, tmp_p
     assert header == ["##gff-version 3"] and [f[3:5] for f in features] == [row[1:3] for row in rows[1:]]
     assert features[4][0] == "a%3Ci%3E" and features[4][8].startswith("Name=<b>RRM%3B1</b>;")
     assert "strkernels scan" in command("classify", saved, fasta)[2]
+
+
+def test_an_insertion_seldom_splits_a_domain(model, domains):
+    before, insertion, after = random_sequences("DEGKNQRS", [60, 35, 60])
+    proteins = [before + domain[:42] + insertion + domain[42:] + after for domain in domains["fn3"][40:]]
+    counts = [len(each.domains) for each in sk.scan(model, proteins)]
+    assert counts.count(2) < 0.25 * len(counts) and counts.count(1) > 0.6 * len(counts)

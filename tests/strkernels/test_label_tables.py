@@ -55,7 +55,7 @@ def joined(separator, rows=ROWS, end="\n"):
 )
 @pytest.mark.filterwarnings("error")
 def test_tables_as_people_save_them(fasta, content):
-    assert read_labelled(fasta, table=saved(fasta.parent, content)).labels == LABELS
+    assert read_labelled(fasta, labels=saved(fasta.parent, content)).labels == LABELS
 
 
 def test_workbook_keeps_text_and_row_numbers(fasta):
@@ -63,7 +63,7 @@ def test_workbook_keeps_text_and_row_numbers(fasta):
     for row in [["Title"], [], [None, "id", "label"], *([None, *row] for row in ROWS[:-1]), [None, "s5", 7]]:
         book.active.append(row)
     book.save(path := fasta.with_name("labels.xlsx"))
-    assert read_labelled(fasta, table=path).labels == [*LABELS[:-1], "7"]
+    assert read_labelled(fasta, labels=path).labels == [*LABELS[:-1], "7"]
     assert read_table(path).rows[0] == (3, ("id", "label"))
 
 
@@ -76,17 +76,17 @@ def test_our_tables_read_back(tmp_path, cells):
 def test_columns_are_chosen_and_never_guessed(fasta):
     table = saved(fasta.parent, "id,family,class\n" + "".join(f"{name},{label},x\n" for name, label in ROWS))
     with pytest.raises(InputError, match="--label-column"):
-        read_labelled(fasta, table=table)
-    assert read_labelled(fasta, table=table, label_column="Family").labels == LABELS
-    assert read_labelled(fasta, table=table, id_column=1, label_column=3).labels == ["x"] * 6
+        read_labelled(fasta, labels=table)
+    assert read_labelled(fasta, labels=table, label_column="Family").labels == LABELS
+    assert read_labelled(fasta, labels=table, id_column=1, label_column=3).labels == ["x"] * 6
 
 
 def test_nothing_is_dropped_silently(fasta):
     table = saved(fasta.parent, joined(",", [("stray", "a"), *ROWS[2:]]))
     with pytest.warns(match=r"1 of 5 ids.*'stray'"), pytest.raises(InputError, match=r"no label to 2 of 6.*'s0 text'"):
-        read_labelled(fasta, table=table)
+        read_labelled(fasta, labels=table)
     with pytest.warns(match="stray"), pytest.warns(match=r"2 of 6.*left out"):
-        assert read_labelled(fasta, table=table, skip_unlabelled=True).labels == LABELS[2:]
+        assert read_labelled(fasta, labels=table, skip_unlabelled=True).labels == LABELS[2:]
 
 
 @pytest.mark.parametrize(
@@ -102,14 +102,14 @@ def test_nothing_is_dropped_silently(fasta):
 )
 def test_faulty_tables_name_the_cause(fasta, content, message):
     with pytest.raises(InputError, match=message):
-        read_labelled(fasta, table=saved(fasta.parent, content))
+        read_labelled(fasta, labels=saved(fasta.parent, content))
 
 
 def test_repeated_ids_are_an_error_only_with_a_table(tmp_path):
     fasta = saved(tmp_path, ">1\nMKVL\n>1\nWWWW\n>0\nAAAA\n", "a.fa")
-    assert read_labelled(fasta, pattern=r"(\d)").labels == ["1", "1", "0"]
+    assert read_labelled(fasta, label_pattern=r"(\d)").labels == ["1", "1", "0"]
     with pytest.raises(InputError, match="ambiguous"):
-        read_labelled(fasta, table=saved(tmp_path, "1,a\n0,b\n"))
+        read_labelled(fasta, labels=saved(tmp_path, "1,a\n0,b\n"))
 
 
 def test_decimal_commas_are_read_unless_ambiguous(tmp_path):
@@ -133,7 +133,7 @@ def test_stockholm(tmp_path):
 def test_standard_input(monkeypatch, tmp_path, content):
     with saved(tmp_path, content).open("rb") as stream:
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(stream))
-        assert read_labelled("-", pattern="^(.)").labels == ["a", "b"]
+        assert read_labelled("-", label_pattern="^(.)").labels == ["a", "b"]
 
 
 def test_a_folder_names_what_it_skips(tmp_path):

@@ -158,7 +158,7 @@ def test_a_matrix_on_disk_is_the_same_and_as_well_checked():
 
 
 def test_spot_checks_see_each_rows_largest_entry_across_tiles():
-    gram, batch = POINTS @ POINTS.T, Batch.of_equal_work(POINTS, 60)
+    gram, batch = POINTS @ POINTS.T, Batch(POINTS, np.ones(60), np.arange(60))
     checks = SpotChecks(MatrixStore(batch, None), 60)
     fill(checks, lambda a, b, _: a @ b.T, Tiling(40, 8), batch, None, n_jobs=1, report=lambda share: None)
     rows, columns, values = checks.entries()

@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from svm_core import RBF, SVC, Exponential, InputError, Linear, Polynomial
 from svm_core.gram_cache import GramCache
+from svm_core.kernels.curves import decay
 
 RNG = np.random.default_rng(0)
 X, Y = (RNG.normal(size=(n, 6)) * (RNG.random((n, 6)) < 0.6) for n in (40, 23))
@@ -88,3 +89,9 @@ def test_a_distance_of_ones_own():
 def test_faults_are_named(call, words):
     with pytest.raises(InputError, match=words):
         call()
+
+
+@given(st.lists(st.floats(0, 707) | st.sampled_from([0, 1e3, np.inf]), max_size=21))
+def test_the_exponential_in_lanes_equals_numpys(values):
+    values = np.array(values, float)
+    np.testing.assert_allclose(decay(values.copy(), 1.0), np.exp(-values), rtol=1e-15)

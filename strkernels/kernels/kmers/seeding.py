@@ -8,7 +8,7 @@ adds its weight, which the hidden letters tell. At (11, 7, 3), fifty seeds visit
 from functools import lru_cache
 from itertools import combinations
 from math import comb
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -131,7 +131,7 @@ def _add_seeded(
             prefetch(postings, ahead)
             prefetch(postings, ahead + 16)
             seed, rest = row_seeds[np.uintp(at)], splat(row_rests[np.uintp(at)])
-            end = np.intp(lists[seed, 1])
+            end: Any = np.intp(lists[seed, 1])
             for begin in range(np.intp(lists[seed, 0]), end, _VECTORS * lanes):
                 for step in range(0, _VECTORS * lanes, lanes):
                     store(queue, queued + step, exclusive_or(load(postings, begin + step), rest))

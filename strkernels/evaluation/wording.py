@@ -1,32 +1,10 @@
 """An evaluation in plain words, for the report and the terminal."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from strkernels.evaluation.results import Evaluation
 
-if TYPE_CHECKING:
-    from strkernels.evaluation.regression import RegressionEvaluation
-
-METRIC_NAMES = {
-    "roc": "ROC",
-    "roc50": "ROC50",
-    "median_rfp": "Median RFP",
-    "average_precision": "Average precision",
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "mcc": "MCC",
-    "r2": "R²",
-    "rmse": "RMSE",
-    "pearson": "Pearson",
-    "spearman": "Spearman",
-}
 SIGNIFICANCE = 0.05
-
-
-def shown_metrics(evaluation: "Evaluation | RegressionEvaluation") -> list[str]:
-    return [name for name in METRIC_NAMES if any(name in method.metrics for method in evaluation.methods)]
 
 
 def p_value(p: float) -> str:

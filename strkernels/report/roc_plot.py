@@ -1,0 +1,108 @@
+"""ROC curves, on their own or within the report."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from strkernels.evaluation.results import Evaluation, MethodResult, Ranking
+from strkernels.evaluation.score_analysis import by_method
+from strkernels.files.output import check_plot_name, new_file
+from strkernels.files.text import Source
+from strkernels.messages import examples
+from strkernels.report.curves import corners, mean_curve
+from strkernels.report.style import canvas, line_style, paper_style, shortened
+from svm_core.errors import InputError
+
+
+def plot_roc(
+    source: Any,
+    scores: Any = None,
+    *,
+    family: str | None = None,
+    log: bool = False,
+    ax: Axes | None = None,
+    path: Source | None = None,
+) -> Any:
+    """A matplotlib figure with a ROC curve for each method, and its area in the legend.
+
+    Parameters
+    ----------
+    source : Evaluation, or labels
+        Labels are 1 or True for positives, and 0, −1 or False for negatives.
+    scores : array, or a dict or data frame of arrays by the name of their method
+        With labels only. Higher means more positive.
+    family : str, optional
+        The family of an evaluation to draw. Left out, each curve is the mean over families.
+    log : bool
+        Open up the low false positive rates.
+    ax : matplotlib axes, optional
+        Draw on these, in place of a new figure.
+    path : path, optional
+        Also save the figure, as PNG, SVG or PDF.
+
+    Examples
+    --------
+    >>> figure = plot_roc([1, 0, 1, 0], {"mine": [0.9, 0.8, 0.3, 0.1]})
+    >>> figure.axes[0].get_legend().texts[0].get_text()
+    'mine (AUC 0.750)'
+    """
+    if isinstance(source, Evaluation) == (scores is not None):
+        raise InputError("give plot_roc an evaluation alone, or labels and then scores")
+    methods = source.methods if scores is None else _from_arrays(source, scores)
+    methods = methods if family is None else _of_family(methods, str(family))
+    labels = list(map(labelled_with_area, methods))
+    if path is not None:
+        check_plot_name(path)
+    with paper_style():
+        ax = canvas(4.2, 4)[1][0] if ax is None else ax
+        legend = ax.legend(draw_curves(ax, methods, log=log), labels, loc="lower right", fontsize=8)
+        # Whoever saves the figure later does so outside this style.
+        for text in legend.texts:
+            text.set_parse_math(False)
+        figure: Any = ax.figure
+        if path is not None:
+            with new_file(path) as draft:
+                figure.savefig(draft, format=Path(path).suffix[1:], dpi=300)
+    return figure
+
+
+def draw_curves(ax: Axes, methods: list[MethodResult], *, log: bool) -> list[Any]:
+    """Draw each method's curve, or its mean over families, and return the lines."""
+    lines, count = [], max(len(method.rankings) for method in methods)
+    for number, method in enumerate(methods):
+        points = mean_curve(method) if log or len(method.rankings) > 1 else corners(method.rankings[0])[:2]
+        lines += ax.plot(*points, **line_style(number))
+    ax.plot(*[np.logspace(-4, 0)] * 2, color="0.75", linewidth=0.8, zorder=0)
+    ax.set_xlabel("False positive rate" + ", on a log scale" * log)
+    ax.set_ylabel("True positive rate" + f", mean of {count} families" * (count > 1))
+    ax.set(xscale="log" if log else "linear", xlim=(1e-3 if log else -0.01, 1), ylim=(0, 1.02))
+    if log:
+        ax.set_xticks([0.001, 0.01, 0.1, 1], ["0.001", "0.01", "0.1", "1"])
+        ax.minorticks_off()
+    return lines
+
+
+def labelled_with_area(method: MethodResult) -> str:
+    return f"{shortened(method.name, 60)} (AUC {np.mean([own.metrics['roc'] for own in method.rankings]):.3f})"
+
+
+def _from_arrays(labels: Any, scores: Any) -> list[MethodResult]:
+    truth = np.asarray(labels)
+    return [
+        MethodResult(str(name), [Ranking("", np.arange(truth.size), truth, np.asarray(values, float))])
+        for name, values in by_method(scores).items()
+    ]
+
+
+def _of_family(methods: list[MethodResult], family: str) -> list[MethodResult]:
+    narrowed = [
+        replace(method, rankings=[own for own in method.rankings if own.family == family]) for method in methods
+    ]
+    if not (found := [method for method in narrowed if method.rankings]):
+        raise InputError(
+            f"there is no family {family!r}: choose from {examples([own.family for own in methods[0].rankings], 10)}"
+        )
+    return found
