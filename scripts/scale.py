@@ -1,11 +1,12 @@
 """Time and peak memory of the command on large inputs, on all cores.
 
-Usage: python scripts/scale.py [dna] [scop40] [streaming] [dna_peer] [dask] [landmarks]
+Usage: python scripts/scale.py [scop40] [streaming] [dna] [dask] [landmarks]
 """
 
 from timing import compare, data, row, run, sequences, timed  # isort: skip
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -47,24 +48,19 @@ def write_sites(path, count, seed=0):
 
 
 def dna():
-    with tempfile.TemporaryDirectory() as folder:
-        write_sites(fasta := Path(folder, "sites.fasta"), 40_000)
-        options = "--label-pattern", "(.+)", "--memory", "2GB", "-o", Path(folder, "model")
-        report("Train on 40,000 × 100 bases, `--memory 2GB`", *command("train", fasta, *options))
-
-
-def dna_peer():
-    """A quarter of the size, since the peer's time grows with the square and it keeps its whole matrix in memory."""
     import gkmsvm
 
     with tempfile.TemporaryDirectory() as folder:
-        write_sites(fasta := Path(folder, "sites.fasta"), 10_000)
-        ours = command("train", fasta, "--label-pattern", "(.+)", "--memory", "2GB", "-o", Path(folder, "model"))[0]
+        write_sites(fasta := Path(folder, "sites.fasta"), 40_000)
+        options = "--label-pattern", "(.+)", "--memory", "2GB", "-o", Path(folder, "model")
+        seconds, peak = command("train", fasta, *options)
+        report("Train on 40,000 × 100 bases, `--memory 2GB`", seconds, peak)
         classes = [[r.sequence for r in sk.read_fasta(fasta) if r.id == label] for label in "10"]
     options = {"kernel_type": "direct", "l": 11, "k": 7, "d": 3, "C": 10, "allow_other_bases": True}
     gkmsvm.train_gkmsvm(classes[0][:50], classes[1][:50], **options)
     peer = timed(gkmsvm.train_gkmsvm, *classes, repeats=1, **options)[0]
-    compare("Train on 10,000 × 100 bases, `--memory 2GB`", ours, "gkmsvm-lite", peer)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    compare("The same", seconds, f"gkmsvm-lite, with no budget ({peak / 1e9:.1f} GB),", peer)
 
 
 def scop40():
@@ -116,4 +112,4 @@ def landmarks():
 
 if __name__ == "__main__":
     # A child's peak starts at its parent's, so sections that report memory come before those that take much here.
-    run([dna, scop40, streaming, dna_peer, dask, landmarks])
+    run([scop40, streaming, dna, dask, landmarks])

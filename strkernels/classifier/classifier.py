@@ -190,7 +190,7 @@ class SequenceClassifier(ClassifierMixin, SequenceMachine):
     def decision_function(self, X: Any) -> np.ndarray:
         """The final score of each class, best-hit evidence included. For two classes, one score: the second's."""
         strings, notes = self.screen(as_items(X))
-        if foreign := [note for note in notes if note.startswith("looks like")]:
+        if foreign := [note for note in filter(None, notes) if note.startswith("looks like")]:
             warnings.warn(f"each of {len(foreign)} sequences {foreign[0]}", stacklevel=2)
         scores = self.class_scores(strings)[1]
         return (scores[:, 1] - scores[:, 0]) / 2 if len(self.classes_) == 2 else scores

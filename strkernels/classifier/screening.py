@@ -1,5 +1,6 @@
 """Which sequences a model can say anything about."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,15 +16,15 @@ def takes_ids(kernel: Kernel) -> bool:
     return any(leaf.takes_ids for leaf in kernel.leaves())
 
 
-def named_for(kernel: Kernel, strings: list[str], ids: list[str]) -> list[str]:
+def named_for(kernel: Kernel, strings: list[str], ids: Callable[[], list[str]]) -> list[str]:
     """`strings`, carrying their ids if the kernel looks them up or must name a pair that it fails on."""
     wanted = takes_ids(kernel) or any(isinstance(leaf, Similarity) for leaf in kernel.leaves())
-    return with_ids(strings, ids) if wanted else strings
+    return with_ids(strings, ids()) if wanted else strings
 
 
 def screen(kernel: Kernel, alphabet: Alphabet, items: list[Any]) -> tuple[list[str], list[str]]:
     """Each sequence as the alphabet spells it, and why it is unscorable, or an empty note if it is not."""
-    strings, scorable = named_for(kernel, alphabet.spell(items), as_ids(items)), np.zeros(len(items), bool)
+    strings, scorable = named_for(kernel, alphabet.spell(items), lambda: as_ids(items)), np.zeros(len(items), bool)
     notes = [
         note if text else "is empty" for text, note in zip(strings, wrong_alphabet(strings, alphabet), strict=True)
     ]

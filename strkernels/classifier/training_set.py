@@ -68,7 +68,7 @@ class TrainingSet:
         return int(self.classes.max()) + 1
 
     def items(self, kernel: Kernel) -> list[str]:
-        return named_for(kernel, self.sequences, self.ids)
+        return named_for(kernel, self.sequences, lambda: self.ids)
 
     def compare(self, kernel: Kernel, queries: list[Any], n_jobs: int | None) -> Comparison:
         """Each pair is aligned once, for both the kernel and the hits."""

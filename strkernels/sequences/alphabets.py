@@ -50,7 +50,8 @@ class Alphabet:
         if not _is_plain(joined := "".join(strings)):
             _refuse_paths(strings)
             strings = [_checked(residues(text), items[place], place) for place, text in enumerate(strings)]
-        return [text.replace("U", "T") for text in strings] if self == DNA and "U" in joined.upper() else strings
+        has_uracil = self == DNA and ("U" in joined or "u" in joined)
+        return [text.replace("U", "T") for text in strings] if has_uracil else strings
 
 
 PROTEIN = Alphabet("protein", AMINO_ACIDS)

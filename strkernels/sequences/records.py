@@ -56,7 +56,7 @@ def as_items(sequences: Any) -> list[Any]:
     if getattr(sequences, "ndim", 1) != 1 or not hasattr(sequences, "__iter__"):
         shape = f" of shape {sequences.shape}" if hasattr(sequences, "shape") else ""
         raise InputError(f"expected a flat list of sequences, not {type(sequences).__name__}{shape}")
-    return list(sequences)
+    return sequences.tolist() if hasattr(sequences, "tolist") else list(sequences)
 
 
 def labelled_index(table: Any) -> Any:

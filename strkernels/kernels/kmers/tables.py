@@ -5,7 +5,6 @@ from functools import reduce
 from math import comb
 
 import numpy as np
-from scipy.linalg import hadamard
 
 from strkernels.kernels.kmers.features import Features, Mask
 from strkernels.kernels.kmers.weights import weights_by_hidden
@@ -77,15 +76,32 @@ def _blur(table: np.ndarray, span: int, by_hidden: list[float]) -> None:
     gains = [sum(weight * 4**h * comb(zeros, h) for h, weight in enumerate(by_hidden)) for zeros in range(span + 1)]
     gain = (np.array(gains, float) / 4**span)[zero_places]
     for output in range(table.shape[1]):
-        table[:, output] = _hadamard(gain * _hadamard(table[:, output], span), span)
+        values = np.ascontiguousarray(table[:, output])
+        _hadamard(values)
+        values *= gain
+        _hadamard(values)
+        table[:, output] = values
 
 
-def _hadamard(values: np.ndarray, span: int) -> np.ndarray:
-    # Each product transforms the leading places and moves them to the end, so the order comes full circle.
-    for done in range(0, span, 3):
-        size = 4 ** min(3, span - done)
-        values = np.ascontiguousarray(values).reshape(size, -1).T @ hadamard(size, float)
-    return values.ravel()
+@compiled
+def _hadamard(values: np.ndarray) -> None:
+    """In place, for a power of four. The short strides are finished in runs that stay in cache."""
+    run = min(len(values), 4**7)
+    for start in range(0, len(values), run):
+        _butterflies(values[start : start + run], 1)
+    _butterflies(values, run)
+
+
+@compiled
+def _butterflies(values: np.ndarray, stride: int) -> None:
+    while stride < len(values):
+        step = np.uintp(stride)
+        for start in range(0, len(values), 4 * stride):
+            for i in range(np.uintp(start), np.uintp(start + stride)):
+                j, k, m = i + step, i + step + step, i + step + step + step
+                a, b, c, d = values[i] + values[j], values[i] - values[j], values[k] + values[m], values[k] - values[m]
+                values[i], values[j], values[k], values[m] = a + c, b + d, a - c, b - d
+        stride *= 4
 
 
 @compiled
