@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
-from svm_core.errors import InputError
 from svm_core.gram.disk import DiskMatrix
 from svm_core.gram.normalization import normalize_in_place
 from svm_core.items import count, take
@@ -81,9 +80,6 @@ class GramCache:
 
     def _rows(self, fitted: Kernel) -> Rows:
         bases = [self.raw(part.leaf[0]) for part in fitted.leaves() if isinstance(part, _Lookup) and not part.learns]
-        for _, term in fitted.terms():
-            if isinstance(term, _Lookup) and not term.learns:
-                _refuse_distances(term.leaf[0], self.raw(term.leaf[0]))
         if isinstance(fitted, _Lookup) and bases and isinstance(bases[0], np.ndarray) and not fitted.normalizes:
             return PrecomputedRows(bases[0])
         room = max(self._room - self._held(), self._room * (1 - _BASE_SHARE))
@@ -110,18 +106,6 @@ def matrix_room(memory: Memory) -> float:
 def fits_memory(items: int, room: float, held: int = 0) -> bool:
     """Whether one more base matrix stays in memory, beside `held` bytes of others."""
     return held + 8 * items**2 <= _BASE_SHARE * room
-
-
-def _refuse_distances(leaf: Kernel, raw: Matrix) -> None:
-    """A machine would learn them backwards. Hits without self-hits also have no diagonal, but are mostly 0."""
-    if raw.diagonal().any():
-        return
-    sample = raw[np.arange(0, len(raw), len(raw) // 20 + 1)]
-    if (sample >= 0).all() and np.count_nonzero(sample) > 0.8 * len(sample) * (len(raw) - 1):
-        raise InputError(
-            f"{leaf!r} looks like a distance, since it is 0 for each item with itself and larger for others. A "
-            "similarity must be largest for alike items: negate it, or use Exponential(sigma, distance=...)"
-        )
 
 
 def _raw(leaf: Kernel) -> Kernel:

@@ -28,7 +28,7 @@ def reporter(progress: Progress | None, stage: str) -> Callable[[float], None]:
 
 def worker_count(n_jobs: int | None) -> int:
     """Workers for `n_jobs`: -1 is all cores, and None is one unless `joblib.parallel_config` says otherwise."""
-    if not isinstance(n_jobs, Integral | None) or n_jobs == 0:
+    if not isinstance(n_jobs, Integral | None) or n_jobs == 0 or abs(n_jobs or 1) > 10**6:
         raise InputError(f"the number of jobs cannot be {n_jobs!r:.30}: give 1 or more, or -1 for all cores")
     return effective_n_jobs(n_jobs)
 

@@ -31,7 +31,7 @@ from strkernels.classifier.trials import FOLDS, Rehearsal
 from strkernels.classifier.validation import Validation
 from strkernels.classifier.verdicts import OUTSIDER_RATE, Classification, Tally
 from strkernels.sequences.folds import assign_folds
-from strkernels.sequences.records import as_ids, as_items
+from strkernels.sequences.records import as_ids, as_items, in_order_of
 from svm_core.errors import InputError, check_choice, check_number, check_whole
 from svm_core.gram_cache import GramCache
 from svm_core.items import take
@@ -135,7 +135,7 @@ class SequenceClassifier(ClassifierMixin, SequenceMachine):
         """
         items, costs = training_items(X), choices(self.C, "C")
         kernels, alphabet = choose_kernels(choices(self.kernel, "kernel"), items, self.alphabet)
-        classes, numbers = encode_classes(items, y)
+        classes, numbers = encode_classes(items, in_order_of(as_ids(items), y))
         refuse_swapped(items, classes.tolist())
         labelled = self._labelled(classes, numbers, sample_weight, costs, len(kernels) * len(costs) > 1)
         outsiders = rejects_outsiders(alphabet, classes.tolist(), self.background)

@@ -10,14 +10,16 @@ from strkernels.classifier.calibration import Calibration
 from strkernels.classifier.classifier import SequenceClassifier
 from strkernels.classifier.defaults import check_background
 from strkernels.classifier.evidence import feature_count
-from strkernels.classifier.given_again import function_users
+from strkernels.classifier.given_again import function_users, nodes
 from strkernels.classifier.hits import Chance, alignment_leaf
 from strkernels.classifier.machine import SequenceMachine
 from strkernels.classifier.regressor import Agreement
 from strkernels.classifier.training_set import TrainingSet
 from strkernels.classifier.validation import Validation
+from strkernels.kernels.neighbourhood import Neighbourhood
 from strkernels.sequences.alphabets import Alphabet
 from svm_core.kernels.base import Kernel
+from svm_core.kernels.learned_sum import LearnedSum
 from svm_core.solver.dual import LOSSES
 from svm_core.solver.invariance import as_transformations
 from svm_core.srm import Candidate
@@ -30,7 +32,11 @@ def check_contents(contents: dict[str, Any]) -> None:
         raise ValueError("it holds no trained classifier")
     _require(isinstance(model.kernel_, Kernel), "settings")
     model.kernel_.check()
+    for node in nodes(model.kernel_):
+        _check_fitted_kernel(node)
     Alphabet.named(model.alphabet_)
+    _require(model.landmarks_ is None or type(model.landmarks_) is int, "landmarks")
+    _require(not (model.landmarks_ and model.training_.chance), "landmarks")
     if isinstance(model, SequenceClassifier):
         _check_classifier(model)
     else:
@@ -38,6 +44,20 @@ def check_contents(contents: dict[str, Any]) -> None:
     witnesses = contents["witnesses"]
     _require(len(witnesses) == len(function_users(model.kernel_)), "function values")
     _require(all(_numbers(values, len(values), len(values)) for values in witnesses), "function values")
+
+
+def _check_fitted_kernel(kernel: Kernel) -> None:
+    state = vars(kernel)
+    if "features_" in state:
+        _require(_numbers(state["features_"], *state["features_"].shape, kinds="f"), "features")
+    if isinstance(kernel, LearnedSum):
+        _require(_numbers(kernel.weights_, len(kernel.kernel.terms()), kinds="f") and kernel.weights_.any(), "weights")
+    if isinstance(kernel, Neighbourhood):
+        _require(isinstance(kernel.search_, tuple) and isinstance(kernel.pool_, list), "unlabelled sequences")
+        _require(all(isinstance(text, str) for text in kernel.pool_), "unlabelled sequences")
+        places = (place for own in kernel.neighbours_.values() for place in own)
+        _require(all(type(place) is int and 0 <= place < len(kernel.pool_) for place in places), "neighbours")
+        _require(all(isinstance(value, Real) for value in kernel.selves_.values()), "neighbours")
 
 
 def _check_classifier(model: SequenceClassifier) -> None:

@@ -11,6 +11,7 @@ from strkernels.classifier.screening import screen
 from strkernels.classifier.training_set import Comparison, TrainingSet
 from strkernels.kernels.kmers.kernels import GappedKmer
 from strkernels.kernels.likeness import quick_likeness_kernel, similar_groups
+from strkernels.kernels.precomputed import Precomputed
 from strkernels.sequences.alphabets import DNA, Alphabet
 from strkernels.sequences.folds import variety
 from strkernels.sequences.records import as_items, as_strings
@@ -20,6 +21,7 @@ from svm_core.gram_cache import GramCache, Matrix
 from svm_core.items import take
 from svm_core.kernels.base import Kernel
 from svm_core.kernels.landmarks import Landmarks
+from svm_core.kernels.similarity import Similarity
 from svm_core.solver.rows import Rows, submatrix
 
 
@@ -37,6 +39,7 @@ class Prepared:
         cls, cache: GramCache, kernel: Kernel, ids: list[str], classes: np.ndarray, rng: np.random.Generator
     ) -> "Prepared":
         """`classes` are those of the first items. Any others have none yet, and the kernel learns nothing from them."""
+        refuse_distances(cache, kernel, np.arange(len(classes)), classes)
         fitted, rows = cache.train(kernel, np.arange(len(classes)), classes)
         leaf, strings, added = alignment_leaf(kernel), cache.items, len(ids) - len(classes)
         raw, chance = (cache.raw(leaf), Chance.measure(leaf, strings, rng)) if leaf else (None, None)
@@ -75,6 +78,23 @@ def close_relatives(cache: GramCache, kernel: Kernel, alphabet: Alphabet) -> np.
     groups = similar_groups(cache.items, alphabet, raw, aligned=bool(aligner))
     cache.keep_only([kernel])
     return groups
+
+
+def refuse_distances(cache: GramCache, kernel: Kernel, places: np.ndarray, classes: np.ndarray) -> None:
+    """A machine would learn a distance backwards. `classes` are those of the training items at `places`."""
+    for _, term in kernel.terms():
+        if not isinstance(term, Similarity | Precomputed) or (raw := cache.raw(term)).diagonal().any():
+            continue
+        some = np.arange(0, len(places), len(places) // 200 + 1)
+        block, same = raw[np.ix_(places[some], places)], classes[some, None] == classes
+        kin, others = block[same & (places[some, None] != places)], block[~same]
+        # Hits without self-hits have no diagonal either, so a matrix is judged only by its classes.
+        backwards = kin.mean() < others.mean() if len(kin) and len(others) else isinstance(term, Similarity)
+        if backwards and block.min() >= 0 and block.any():
+            raise InputError(
+                f"{term!r} looks like a distance, since it is 0 for each item with itself and larger for unlike ones. "
+                "A similarity must be largest for alike items: negate it, or use Exponential(sigma, distance=...)"
+            )
 
 
 def training_items(X: Any) -> list[Any]:

@@ -40,10 +40,10 @@ class MissingFunction:
         return self.__name__
 
 
-def _nodes(kernel: Kernel) -> Iterator[Kernel]:
+def nodes(kernel: Kernel) -> Iterator[Kernel]:
     """Every kernel within `kernel`, each after its own parts."""
     for part in kernel.parts().values():
-        yield from _nodes(part)
+        yield from nodes(part)
     yield kernel
 
 
@@ -53,11 +53,11 @@ def _own_functions(kernel: Kernel) -> dict[str, Callable[..., Any]]:
 
 
 def function_users(kernel: Kernel) -> list[Kernel]:
-    return [node for node in _nodes(kernel) if _own_functions(node)]
+    return [node for node in nodes(kernel) if _own_functions(node)]
 
 
 def functions_of(kernel: Kernel) -> list[Callable[..., Any]]:
-    return [function for node in _nodes(kernel) for function in _own_functions(node).values()]
+    return [function for node in nodes(kernel) for function in _own_functions(node).values()]
 
 
 def matrices_of(kernel: Kernel) -> list[Source]:

@@ -12,7 +12,7 @@ from sklearn.metrics import r2_score, root_mean_squared_error
 from strkernels.classifier.defaults import KernelChoice
 from strkernels.classifier.fitting import training_items
 from strkernels.classifier.scorer import SequenceScorer, rescaled, solve_one
-from strkernels.sequences.records import describe
+from strkernels.sequences.records import as_ids, describe, in_order_of
 from svm_core.errors import InputError, check_number
 from svm_core.memory import Memory
 from svm_core.parallel import Progress
@@ -50,6 +50,7 @@ def _correlation(first: np.ndarray, second: np.ndarray) -> float:
 
 def sequence_targets(items: list[Any], y: Any) -> np.ndarray:
     """A finite number for each sequence, or an error that names the first without one."""
+    y = in_order_of(as_ids(items), y)
     for place, target in enumerate(check_target_count(items, y).tolist()):
         try:
             usable = np.isfinite(float(target))

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NoReturn
 import numpy as np
 
 from strkernels.classifier.defaults import choose_kernel
-from strkernels.classifier.fitting import close_relatives, screened_training, training_items
+from strkernels.classifier.fitting import close_relatives, refuse_distances, screened_training, training_items
 from strkernels.classifier.machine import SequenceMachine
 from strkernels.classifier.training_set import TrainingSet
 from strkernels.classifier.trials import FOLDS
@@ -92,6 +92,7 @@ class SequenceScorer(SequenceMachine, ABC):
             folds = assign_folds(one_class, groups, strings, FOLDS, self.random_state)
             held = [np.flatnonzero(folds.numbers == fold) for fold in np.unique(folds.numbers)]
         self.only_relatives_ = validate and bool(len(folds.split_within))
+        refuse_distances(cache, kernel, places, one_class)
         fitted, rows = cache.train(kernel)
         report, results = reporter(progress, "Training"), []
         with serial_blas():

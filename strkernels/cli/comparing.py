@@ -76,9 +76,9 @@ def running(resources: "Resources", progress: "Progress") -> dict[str, Any]:
 
 def _with_name(text: str) -> tuple[str | None, str]:
     """An expression has no '=' outside brackets, but a path may."""
-    name, _, spec = (part.strip() for part in text.partition("="))
+    signs = [at for at, mark in enumerate(text) if mark == "=" and text.count("(", 0, at) == text.count(")", 0, at)]
     is_file = os.path.exists(text) or os.path.exists(text.rpartition(":")[0])  # noqa: PTH110
-    return (name, spec) if name and spec and name.count("(") == name.count(")") and not is_file else (None, text)
+    return (text[: signs[0]].strip() or None, text[signs[0] + 1 :].strip()) if signs and not is_file else (None, text)
 
 
 def _grid_entry(text: str) -> tuple[str, list[Any]]:
@@ -111,3 +111,5 @@ def show(evaluation: "Evaluation | RegressionEvaluation", output: Path) -> None:
     if output.is_dir():
         by_family = ", and each family's results in families.tsv" * isinstance(evaluation, Evaluation)
         note(f"The report is {output / 'report.html'}. Beside it are its figures as PDF and SVG{by_family}.")
+    else:
+        note(f"The curves are in {output}.")

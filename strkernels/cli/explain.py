@@ -44,7 +44,9 @@ def explain(
     classifier = given.load(model, resources)
     text = classifier.alphabet_ == "text"
     records = sk.read_fasta(fasta, text=text)
-    with new_folder(output) as folder, resources.in_use() as progress:
+    # An earlier explanation may have left tables that this model does not give.
+    outdated = r"(kmers|changes)\.tsv" if variants is None and (output / "residues.tsv").exists() else None
+    with new_folder(output, outdated) as folder, resources.in_use() as progress:
         if variants is not None:
             write_variants(sk.score_variants(classifier, records, sk.read_fasta(variants, text=text), label), folder)
         else:

@@ -53,4 +53,4 @@ def scan(
     for line in unscorable_lines(tally.notes):
         note(line)
     if tally.domains:
-        note(f"Expect about {tally.expected_false:,.1f} of the domains to be false.")
+        note(f"Expect about {tally.expected_false:,.1f} of the {counted(tally.domains, 'domain')} to be false.")

@@ -50,7 +50,7 @@ def benchmark(
     *,
     labels: Any = None,
     membership: TableSource | None = None,
-    families: str | Sequence[str] = (),
+    families: str | Sequence[str] | None = None,
     scores: TableSource | Sequence[TableSource] = (),
     alphabet: str | None = None,
     seed: int = 0,
@@ -85,7 +85,10 @@ def benchmark(
     >>> benchmark("scop-1.53", ["Mismatch(k=5, m=1)"], C=1).write("results")  # doctest: +SKIP
     """
     check_whole("seed", seed, least=0)
-    chosen, wanted = as_methods(methods or []), [families] if isinstance(families, str) else list(map(str, families))
+    chosen, wanted = (
+        as_methods(methods or []),
+        [families] if isinstance(families, str) else list(map(str, families or ())),
+    )
     if labels is not None and membership is not None:
         raise InputError("give labels or a membership table, not both")
     title = f"Benchmark on {source_name(dataset)}" if is_path(dataset) else "Remote-homology benchmark"
@@ -130,9 +133,7 @@ def _name(dataset: Any, wanted: list[str]) -> str:
 def _only(splits: list[Split], wanted: list[str]) -> list[Split]:
     names = [split.name for split in splits]
     if unknown := [name for name in wanted if name not in names]:
-        raise InputError(
-            f"these families are absent, or cannot be held out: {examples(unknown)}. Others can: {examples(names)}"
-        )
+        raise InputError(f"these families are absent, or cannot be held out: {examples(unknown)}")
     return [split for split in splits if not wanted or split.name in wanted]
 
 

@@ -20,7 +20,7 @@ from strkernels.files.text import is_path
 from strkernels.kernels.likeness import GROUPING_THRESHOLD
 from strkernels.messages import examples
 from strkernels.sequences.folds import variety
-from strkernels.sequences.records import as_items, as_strings
+from strkernels.sequences.records import as_ids, as_items, as_strings, in_order_of
 from svm_core.errors import InputError
 from svm_core.gram.batch import distinct
 from svm_core.memory import Memory
@@ -130,6 +130,7 @@ def with_labels(sequences: Any, labels: Any) -> tuple[list[Any], list[str]]:
     """The sequences as a list, and a label for each as text."""
     items = as_items(sequences)
     as_strings(items)
+    labels = in_order_of(as_ids(items), labels)
     if isinstance(labels, str) or np.ndim(labels) != 1 or len(labels) != len(items) or not items:
         raise InputError(f"{len(items)} sequences need a flat list of as many labels, and there must be some")
     if missing := [place for place, label in enumerate(labels) if label is None or label != label or label == ""]:
@@ -169,8 +170,8 @@ def _templates(splits: list[Split], names: list[str]) -> list[Ranking]:
     if not len(numbers) or len(set(truth)) < 2:
         raise InputError(
             f"the test sequences have the labels {examples([names[number] for number in np.unique(truth)])}, and ROC "
-            "needs two or more, of which one is also a training label. Without a label option, test files must "
-            "be named as the training files are"
+            "needs two or more, of which one is a training label other than the background. Without a label option, "
+            "test files must be named as the training files are"
         )
     return [Ranking(names[number], places, truth == number, np.empty(0)) for number in numbers]
 

@@ -1,6 +1,5 @@
 """How an evaluation holds sequences out: a test set, given folds, or folds of whole groups."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,15 +10,16 @@ import numpy as np
 from strkernels.evaluation.runner import Preview, Runner
 from strkernels.evaluation.splits import Split, fold_splits
 from strkernels.files.labels import FOLD, GROUP, Subject, look_up
-from strkernels.files.text import Source
+from strkernels.files.tables import TableSource, is_table
+from strkernels.files.text import is_path, source_name
 from strkernels.messages import examples
 from strkernels.sequences.folds import assign_folds, variety
-from strkernels.sequences.records import as_ids
+from strkernels.sequences.records import as_ids, in_order_of
 from svm_core.errors import InputError, check_number, check_whole
 from svm_core.gram.batch import distinct
 
 FOLDS = 5
-PerSequence = Source | Sequence[Any] | np.ndarray
+PerSequence = TableSource | Sequence[Any] | np.ndarray
 
 
 @dataclass
@@ -69,15 +69,16 @@ def choose_design(
     return _grouped_design(runner, classes, units, names, count, kept), units
 
 
-def _per_sequence(given: PerSequence, items: list[Any], subject: Subject) -> list[str]:
-    if not isinstance(given, str | os.PathLike):
+def _per_sequence(given: Any, items: list[Any], subject: Subject) -> list[str]:
+    if not (is_path(given) or is_table(given)):
+        given = in_order_of(as_ids(items), given)
         if np.ndim(given) != 1 or len(given) != len(items):
             raise InputError(f"{subject.noun}s must give one value for each of the {len(items)} sequences")
         return list(map(str, given))
     values = look_up(given, items, subject)
     if missing := [name for name, value in zip(as_ids(items), values, strict=True) if not value]:
         raise InputError(
-            f"{os.fspath(given)} gives no {subject.noun} to {len(missing):,} of {len(items):,} sequences: "
+            f"{source_name(given)} gives no {subject.noun} to {len(missing):,} of {len(items):,} sequences: "
             f"{examples(missing)}. Add a row for each"
         )
     return values

@@ -1,14 +1,12 @@
 """Remote-homology tasks from labels such as SCOP's c.47.1.10, as Jaakkola et al. (2000) set them."""
 
-import re
-
 import numpy as np
 
 from strkernels.evaluation.splits import Split
+from strkernels.messages import examples
 from svm_core.errors import InputError
 
 _FEWEST_TESTED, _FEWEST_TRAINED = 5, 10
-_LAST_LEVEL = re.compile(r"[./][^./]*$")
 
 
 def hierarchy_splits(labels: list[str], wanted: list[str], seed: int) -> list[Split]:
@@ -17,11 +15,19 @@ def hierarchy_splits(labels: list[str], wanted: list[str], seed: int) -> list[Sp
     Negatives come from other superfamilies, or where labels have four levels from other folds. They go to training or
     test as whole families, in about the proportions of the positives. Small families are used only if `wanted`.
     """
-    for label in (label for label in labels if not _LAST_LEVEL.search(label)):
-        raise InputError(f"the label {label!r} must give a superfamily and a family, as a.1.1.2 or kinases/PKA does")
     names, numbers, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    parents = np.array([_LAST_LEVEL.sub("", name) for name in names])
-    folds = np.array([_LAST_LEVEL.sub("", own) if len(re.findall("[./]", own)) > 1 else own for own in parents])
+    # Dots may be part of a name, as in channels/Kv1.1.
+    mark = "/" if any("/" in name for name in names) else "."
+    levels = [name.split(mark) for name in names.tolist()]
+    if odd := [own for own in levels if len(own) != len(levels[0]) or len(own) < 2]:
+        raise InputError(
+            "each label must give a superfamily and a family, as a.1.1.2 or kinases/PKA does, in as many levels as "
+            f"the others: {mark.join(odd[0])!r} does not"
+        )
+    if unknown := [name for name in wanted if name not in names]:
+        raise InputError(f"no sequence has the label {examples(unknown)}: the labels are {examples(names.tolist())}")
+    parents = np.array([mark.join(own[:-1]) for own in levels])
+    folds = np.array([mark.join(own[:-2]) for own in levels]) if len(levels[0]) > 3 else parents
     order, splits = np.random.default_rng(seed).permutation(len(names)), []
     for family, name in enumerate(names.tolist()):
         kin, others = parents == parents[family], order[folds[order] != folds[family]]

@@ -1,6 +1,6 @@
 """The methods that an evaluation compares, and how one of them scores one split."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
@@ -113,9 +113,13 @@ Methods = Method | KernelChoice | Sequence[Method | KernelChoice] | Mapping[str,
 def as_methods(methods: Methods) -> list[Method]:
     """A bare kernel, expression or function stands for its SVM. The keys of a dict are names."""
     if isinstance(methods, Mapping):
-        return [replace(as_methods(method)[0], name=name) for name, method in methods.items()]
-    listed = methods if isinstance(methods, Sequence) and not isinstance(methods, str) else [methods]
-    return [method if isinstance(method, Method) else Method(method) for method in listed]
+        return [replace(_as_method(method), name=str(name)) for name, method in methods.items()]
+    is_one = isinstance(methods, str) or not isinstance(methods, Iterable)
+    return list(map(_as_method, [methods] if is_one else methods))  # type: ignore[arg-type]
+
+
+def _as_method(given: Any) -> Method:
+    return given if isinstance(given, Method) else Method(given)
 
 
 def alphabet_of(methods: list[Method]) -> str | None:

@@ -131,7 +131,7 @@ def _run(
 ) -> RegressionResult:
     start, method, found = time.perf_counter(), runner.methods[number], list[np.ndarray]()
     runner.cache.keep_only([waiting.chosen_kernel for waiting in runner.methods[number:]])
-    rows, report = runner.rows_for(method.chosen_kernel), reporter(runner.progress, method.title)
+    rows, report = runner.rows_for(method.chosen_kernel, splits[0]), reporter(runner.progress, method.title)
     for split in splits:
         report(len(found) / len(splits))
         found.append(_predict(method, rows(split), split, targets, epsilon))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from strkernels.classifier.fitting import refuse_distances
 from strkernels.classifier.screening import screen, takes_ids
 from strkernels.evaluation.methods import Method, alphabet_of, score_by_function, score_split
 from strkernels.evaluation.results import HeatMap, MethodResult, Predictions, Ranking
@@ -149,7 +150,7 @@ class Runner:
         chosen = {}
         for step, variants in enumerate(plan):
             self.cache.keep_only(self._waiting)
-            rows = self.rows_for(self._waiting.pop(0))
+            rows = self.rows_for(self._waiting.pop(0), splits[0])
             for number, split in enumerate(splits):
                 merits = self._merits(variants, rows, inner[number]) if method.tune else [0.0]
                 if max(merits) > best[number]:
@@ -163,8 +164,9 @@ class Runner:
             del rows
         return Run(method, list(scores.values()), list(chosen.values()) if method.tune else [])
 
-    def rows_for(self, kernel: Kernel) -> Callable[[Split], Rows]:
+    def rows_for(self, kernel: Kernel, first: Split) -> Callable[[Split], Rows]:
         """A kernel that learns is fitted on each split's training places; any other is looked up once."""
+        refuse_distances(self.cache, kernel, first.training, first.classes[first.training])
         if kernel.learns:
             return lambda split: self.cache.rows(kernel, split.training, split.classes[split.training])
         rows = self.cache.rows(kernel)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from strkernels.evaluation.results import Evaluation, MethodResult, Ranking
-from strkernels.evaluation.score_tables import METHOD_HEADINGS, SCORE_HEADINGS, finite, names_chances, oriented_scores
+from strkernels.evaluation.score_tables import METHOD_HEADINGS, SCORE_HEADINGS, finite, oriented_scores
 from strkernels.evaluation.statistics import add_statistics, are_paired
 from strkernels.files.labels import ID_HEADINGS
-from strkernels.files.tables import Row, Table, as_number, heading, read_table
+from strkernels.files.tables import Row, Table, as_number, heading, is_table, names_chances, read_table
 from strkernels.files.text import is_path
 from strkernels.messages import examples
 from svm_core.errors import InputError, check_whole
@@ -33,7 +33,7 @@ def analyse_scores(
     *,
     label_column: str | int | None = None,
     score_columns: Sequence[str | int] = (),
-    positive: str | None = None,
+    positive: Any = None,
     lower_is_better: bool | Sequence[str | int] = False,
     seed: int = 0,
 ) -> Evaluation:
@@ -63,15 +63,32 @@ def analyse_scores(
     0.75
     """
     check_whole("seed", seed, least=0)
-    if scores is not None:
-        source = {_GIVEN_LABELS: source, **by_method(scores)}
-        label_column, score_columns = 1, range(2, len(source) + 1)
-    table, label = _with_header(read_table(source), label_column, headed=not is_path(source))
-    rows, (method, family, named) = table.rows[1:], map(table.find, (METHOD_HEADINGS, ["family"], ID_HEADINGS))
-    family = None if family == label else family
-    columns = [table.column(choice) for choice in score_columns] or _score_columns(
-        table, {label, method, family, named}
-    )
+    evaluation = read_scores(source, scores, label_column, score_columns, positive, lower_is_better)
+    evaluation.settings["seed"] = seed
+    return add_statistics(evaluation, np.arange(len(evaluation.ids)), seed)
+
+
+def read_scores(
+    source: Any,
+    scores: Any,
+    label_column: str | int | None = None,
+    score_columns: Sequence[str | int] = (),
+    positive: Any = None,
+    lower_is_better: bool | Sequence[str | int] = False,
+) -> Evaluation:
+    """The rankings of `analyse_scores`, without means, intervals or tests."""
+    positive = None if positive is None else str(positive)
+    if scores is None:
+        table, label = _with_header(read_table(source), label_column, headed=not is_path(source))
+        method, family, named = map(table.find, (METHOD_HEADINGS, ["family"], ID_HEADINGS))
+        family = None if family == label else family
+        usual = [] if score_columns else _score_columns(table, {label, method, family, named})
+    else:
+        by_method = dict(scores.items()) if is_table(scores) else {"score": scores}
+        table, label, method, family = read_table({**by_method, _GIVEN_LABELS: source}), len(by_method), None, None
+        usual, named = list(range(label)), label + 1 if table.width > label + 1 else None
+    table.refuse_overlong()
+    rows, columns = table.rows[1:], list(map(table.column, score_columns)) or usual
     truth = _truth(table, rows, label, positive)
     tasks = defaultdict(list)
     for place, row in enumerate(rows):
@@ -93,22 +110,19 @@ def analyse_scores(
         notes.append("The table has no id column, so the rows of different methods are paired by their order.")
     if not all(are_paired(*pair) for pair in combinations(methods, 2)):
         notes.append("Some methods were not scored on the same sequences and families, and those pairs are not tested.")
-    settings = {"seed": seed, "positive": positive, "lower_is_better": lower_is_better}
+    settings = {"positive": positive, "lower_is_better": lower_is_better}
     design = f"{len(rows):,} rows of labels and scores, taken as they are."
     files = [source] if is_path(source) else []
-    evaluation = Evaluation(f"ROC analysis of {table.name}", design, ids, methods, settings, notes, files=files)
-    return add_statistics(evaluation, np.arange(len(ids)), seed)
-
-
-def by_method(scores: Any) -> dict[Any, Any]:
-    """One array, or a dict or data frame of them, as a dict."""
-    return dict(scores.items()) if hasattr(scores, "keys") and np.ndim(scores) != 1 else {"score": scores}
+    return Evaluation(f"ROC analysis of {table.name}", design, ids, methods, settings, notes, files=files)
 
 
 def _lower_columns(table: Table, columns: list[int], given: bool | Sequence[str | int]) -> list[int]:
-    if isinstance(given, bool):
+    if not isinstance(given, Iterable):
         return columns if given else []
-    return list(map(table.column, [given] if isinstance(given, str) else given))
+    turned = list(map(table.column, [given] if isinstance(given, str) else given))
+    for column in set(turned).difference(columns):
+        raise InputError(f"{table.rows[0].cells[column]!r} is to be turned round, but is not a column of scores")
+    return turned
 
 
 def _cell(row: Row, column: int | None, default: str) -> str:
@@ -144,14 +158,13 @@ def _with_header(table: Table, label_column: str | int | None, *, headed: bool) 
 def _score_columns(table: Table, others: set[int | None]) -> list[int]:
     if (found := table.find(SCORE_HEADINGS[:2])) is not None:
         return [found]
-    rows = table.rows[1:101]
-    numeric = [
-        column
-        for column in range(table.width)
-        if column not in others
-        and table.rows[0].cells[column]
-        and 2 * sum(not math.isnan(as_number(row.cells[column])) for row in rows) >= len(rows)
-    ]
+    titles, numeric = table.rows[0].cells, []
+    for column in (column for column in range(table.width) if column not in others and titles[column]):
+        filled = [row.cells[column] for row in table.rows[1:101] if row.cells[column]]
+        if names_chances(titles[column]) or (
+            filled and 2 * sum(not math.isnan(as_number(cell)) for cell in filled) >= len(filled)
+        ):
+            numeric.append(column)
     if not numeric:
         raise InputError(f"{table.name} has no column of scores; head one 'score', or choose it with --score-column")
     return numeric

@@ -1,6 +1,5 @@
 """Tables of scores from other programs."""
 
-import re
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,7 +12,7 @@ import numpy as np
 
 from strkernels.evaluation.results import MethodResult, Ranking
 from strkernels.files.labels import ID_HEADINGS, IdIndex
-from strkernels.files.tables import Row, Table, TableSource, read_table
+from strkernels.files.tables import Row, Table, TableSource, names_chances, read_table
 from strkernels.files.text import is_path, source_name
 from strkernels.messages import examples
 from strkernels.sequences.records import as_ids
@@ -21,22 +20,13 @@ from svm_core.errors import InputError
 
 METHOD_HEADINGS = ("method", "program", "tool")
 FAMILY_HEADINGS = ("family", "class", "label")
-E_VALUE_HEADINGS = ("evalue", "evalues", "expect", "pvalue")
-# As in blast_evalue or "P value", but not in -log10(pvalue), which has been turned already.
-_CHANCE = re.compile(r"^expect$|(?<![a-z])(e[-_. ]?values?|p[-_. ]?val(ues?)?)(?![a-z])", re.IGNORECASE)
-_TURNED = re.compile(r"log|\bln|neg|inv|minus|^\s*-|1\s*[-/]", re.IGNORECASE)
-SCORE_HEADINGS = ("score", "scores", "bitscore", "bits", "probability", *E_VALUE_HEADINGS)
-
-
-def names_chances(title: str) -> bool:
-    """Whether a heading is that of E-values or p-values."""
-    return bool(_CHANCE.search(title)) and not _TURNED.search(title)
+SCORE_HEADINGS = ("score", "scores", "bitscore", "bits", "probability")
 
 
 def oriented_scores(table: Table, rows: list[Row], column: int, lower_is_better: bool = False) -> np.ndarray:
     """A column in which higher is better. One headed as E-values or p-values changes sign, and may have no hit."""
     is_chance = names_chances(table.rows[0].cells[column])
-    missing = np.array([row.cells[column].casefold() in ("", "na", "n/a", "-") for row in rows], bool)
+    missing = np.array([row.cells[column].casefold() in ("", "na", "n/a", "nan", "-") for row in rows], bool)
     if missing.any() and not is_chance:
         raise InputError(
             f"{table.at(rows[missing.argmax()])}: column {column + 1} has no score. Remove the row, or write "
@@ -86,9 +76,12 @@ def read_outside(
 
 def _read(source: TableSource, items: list[Any], families: list[str]) -> list[OutsideScores]:
     whole = read_table(source)
-    if (table := whole.from_header(ID_HEADINGS, FAMILY_HEADINGS, SCORE_HEADINGS)) is None:
+    chances = [cell for row in whole.rows[:20] for cell in row.cells if names_chances(cell)]
+    wanted = ID_HEADINGS, FAMILY_HEADINGS, (*SCORE_HEADINGS, *chances)
+    if (table := whole.from_header(*wanted)) is None:
         raise InputError(f"{whole.name} needs the headings id, family and score, not {whole.rows[0].cells!r:.200}")
-    ids, family, score = (table.find(names) or 0 for names in (ID_HEADINGS, FAMILY_HEADINGS, SCORE_HEADINGS))
+    table.refuse_overlong()
+    ids, family, score = (table.find(names) or 0 for names in wanted)
     method, index, rows, known = table.find(METHOD_HEADINGS), IdIndex(items), table.rows[1:], set(families)
     found: dict[str, dict[str, np.ndarray]] = defaultdict(lambda: {own: np.full(len(items), -np.inf) for own in known})
     strays = []

@@ -21,7 +21,8 @@ _POSITION = re.compile(r"^[ \t]*\d+\s+(?=[A-Za-z])|(?<=[A-Za-z*])\s+\d+[ \t]*$",
 _CHUNK, _BOUNDARY, _TRAILING = 1 << 18, re.compile(r"\n[ \t\ufeff]*>"), " \t\n\x1a"
 _UPPER_CASE = re.sub(rb"[^A-Z>]", b"?", bytes(range(256)).upper())
 _COMMENT = re.compile(r"^[ \t]*[;#].*", re.MULTILINE)
-_WORDS = re.compile(r"^[A-Z][a-z]+( [a-z0-9]+)+\.?$", re.MULTILINE)
+# In lower case, it takes a short word before a longer one, which blocks of residues never have.
+_WORDS = re.compile(r"^([A-Z][a-z]+|[a-z ]{0,80}\b[a-z]{1,2}(?= [a-z]{3}))( [a-z0-9]+)+\.?$", re.MULTILINE)
 _LOOKALIKES = {
     r"@": "FASTQ; convert it to FASTA",
     r"LOCUS\s": "a GenBank entry; convert it to FASTA",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from strkernels.files.tables import Table, as_number
+from strkernels.files.tables import Table, as_number, names_chances
 from strkernels.files.text import Source, open_text
 from svm_core.errors import InputError
 from svm_core.gram.batch import distinct
@@ -55,6 +55,8 @@ def hits_of_table(table: Table) -> Hits | None:
     elif is_standard_hit(first) or (_is_word(last[1:2]) and (table.width == 3 or is_standard_hit(last))):
         ids = {name for row in table.rows[1:] for name in row.cells[:2]}
         has_header = _is_word(first[-1:]) and ids.isdisjoint(first[:2])
+        if has_header and names_chances(first[-1]):
+            raise InputError(f"{table.name} gives {first[-1]!r}, which is lowest for alike sequences: give bit scores")
         rows, (query, target, score) = table.rows[has_header:], (0, 1, table.width - 1)
     elif (
         table.width > 3

@@ -79,8 +79,11 @@ def look_up(
     values = _value_column(table, ids, subject) if value_column is None else table.column(value_column)
     if values == ids:
         raise InputError(f"{table.name}: column {ids + 1} cannot hold both the id and the {subject.noun}")
-    rows = table.rows[1:] if headed or _has_header(table, index, ids, values, subject) else table.rows
-    _refuse_spilling(table, rows, values)
+    has_header = bool(headed) or _has_header(table, index, ids, values, subject)
+    # Without a header, rows may differ in what follows the value, unless the first has nothing there.
+    if has_header or not any(table.rows[0].cells[values + 1 :]):
+        table.refuse_overlong()
+    rows = table.rows[has_header:]
     found = match_rows(table, rows, ids, items, [row.cells[values] for row in rows], subject.noun)
     return [value or "" for value in found]
 
@@ -130,17 +133,6 @@ def find_id_column(table: Table, index: IdIndex) -> int:
             "head the right one 'id', or choose it with --id-column"
         )
     return best
-
-
-def _refuse_spilling(table: Table, rows: list[Row], values: int) -> None:
-    """A label that holds the separator runs on into a column that has no heading."""
-    header = table.rows[0].cells
-    if table.separator in (",", ";", " ", "|") and not any(header[values + 1 :]):
-        for row in (row for row in rows if any(row.cells[values + 1 :])):
-            raise InputError(
-                f"{table.at(row)} has more cells than the header, after {row.cells[values]!r}: put a value that holds "
-                f"{table.separator!r} in double quotes, or separate the columns by tabs"
-            )
 
 
 def _value_column(table: Table, ids: int, subject: Subject) -> int:

@@ -66,17 +66,24 @@ def new_file(path: Source) -> Iterator[Path]:
 
 
 @contextmanager
-def new_folder(path: Source) -> Iterator[Path]:
-    """A folder to write to, whose files move into `path` if the block succeeds. Other files there are kept."""
+def new_folder(path: Source, outdated: str | None = None) -> Iterator[Path]:
+    """A folder to write to, whose files move into `path` if the block succeeds.
+
+    Other files there are kept, unless their path within it matches the regular expression `outdated`.
+    """
     target = Path(path).resolve()
     if target.exists() and not target.is_dir():
         raise InputError(f"cannot write to the folder {os.fspath(path)}: a file has that name")
     with _draft(next(place for place in (target, *target.parents) if place.exists()), path) as folder:
         yield folder
-        for draft in sorted(file for file in folder.rglob("*") if file.is_file()):
-            destination = target / draft.relative_to(folder)
-            destination.parent.mkdir(parents=True, exist_ok=True)
-            _install(draft, destination)
+        written = sorted(file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
+        for name in written:
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            _install(folder / name, target / name)
+        for file in (*target.glob("*"), *target.glob("*/*")) if outdated else ():
+            name = file.relative_to(target)
+            if name not in written and re.fullmatch(outdated or "", name.as_posix()) and file.is_file():
+                file.unlink()
 
 
 @contextmanager

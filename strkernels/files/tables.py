@@ -16,7 +16,7 @@ import numpy as np
 
 from strkernels.files.output import as_cell
 from strkernels.files.text import Source, decode, is_path, read_bytes, source_name
-from strkernels.sequences.records import labelled_index
+from strkernels.sequences.records import in_order_of, labelled_index
 from svm_core.errors import InputError
 
 TableSource = Source | Mapping[str, Any]
@@ -26,6 +26,10 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = "\t;,|"
 _SAMPLE_ROWS, _MOST_TITLE_ROWS = 200, 20
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+_CHANCE = re.compile(r"^expect$|\b(e ?values?|p ?val(ues?)?)\b")
+_TURNED = re.compile(r"\b((neg|minus)?(log|ln)|neg|negative|minus|inverse)\b|^\s*(-|1\s*[-/])")
 
 
 class Row(NamedTuple):
@@ -78,6 +82,15 @@ class Table:
             raise InputError(f"{self.name} has no column {choice!r}: its first row is {self.rows[0].cells!r:.200}")
         return place
 
+    def refuse_overlong(self) -> None:
+        """A cell that holds the separator runs on, and pushes its row past the end of the first."""
+        width = len(_trimmed(list(self.rows[0].cells)))
+        for row in (row for row in self.rows if self.separator not in ("", "\t") and any(row.cells[width:])):
+            raise InputError(
+                f"{self.at(row)} has more cells than the header: put a value that holds {self.separator!r} in double "
+                "quotes, or separate the columns by tabs"
+            )
+
     def numbers(self, rows: list[Row], column: int) -> list[float]:
         """A column as numbers, with decimal points or decimal commas. NaN and empty cells are errors."""
         with_commas = [row for row in rows if "," in row.cells[column]]
@@ -88,7 +101,7 @@ class Table:
             )
         if with_commas and (other := next((row for row in rows if "." in row.cells[column]), None)):
             raise InputError(
-                f"{self.at(with_commas[0])} has a comma in a number, and line {other.line} has a point: "
+                f"{self.at(with_commas[0])} has a comma in a number, and {other.cells[column]!r:.30} has a point: "
                 "write numbers with a decimal point and no other mark"
             )
         values = [as_number(row.cells[column]) for row in rows]
@@ -101,6 +114,12 @@ class Table:
 def heading(cell: str) -> str:
     """A heading without case, spaces or punctuation, so that ``Sequence ID`` is ``sequence_id``."""
     return re.sub(r"[\W_]+", "", cell.casefold()) or cell
+
+
+def names_chances(title: str) -> bool:
+    """Whether a heading is that of E-values or p-values, as blastEvalue is, and -log10(pvalue) is not."""
+    words = re.sub(r"[\W\d_]+|(?<=[a-z])(?=[A-Z])", " ", title).casefold().strip()
+    return bool(_CHANCE.search(words)) and not (_TURNED.search(words) or _TURNED.search(title))
 
 
 def as_number(cell: str) -> float:
@@ -122,11 +141,12 @@ def read_table(source: TableSource) -> Table:
     text = None if content.startswith(_WORKBOOKS) else decode(content, name).lstrip("\ufeff").rstrip("\x1a")
     separator = "" if text is None else _separator(text, name)
     raw = _sheet_rows(content, name) if text is None else _text_rows(text, separator, name)
-    rows = [Row(line, cells) for line, found in raw if (cells := _trimmed(found))]
-    if not rows:
+    entries = [(Row(line, cells), len(found)) for line, found in raw if (cells := _trimmed(found))]
+    if not (rows := [row for row, _ in entries]):
         raise InputError(f"{name} is empty: it has no rows")
     usual = _usual_width([row.cells for row in rows[:_SAMPLE_ROWS]])
-    rows = [row for row in rows if not _is_comment(row.cells, usual)] or rows
+    widths = {width for row, width in entries[:_SAMPLE_ROWS] if row.cells[0][:1] != "#"}
+    rows = [row for row, width in entries if not _is_comment(row.cells, usual, width in widths)] or rows
     # A title fills one cell, or a few of a wide table.
     filled = (sum(map(bool, row.cells)) > max(1, (usual - 1) // 2) for row in rows[:_MOST_TITLE_ROWS])
     start = next((place for place, full in enumerate(filled) if full), 0) if usual > 1 else 0
@@ -135,15 +155,34 @@ def read_table(source: TableSource) -> Table:
         raise InputError(f"{name} is not a table: one row has {width:,} cells, and most have {usual:,}")
     margin = min(next(place for place, cell in enumerate(row.cells) if cell) for row in rows[start:])
     body = [Row(row.line, row.cells[margin:] + ("",) * (width - len(row.cells))) for row in rows[start:]]
+    body = _with_corner(body)
     return Table(name, body, rows[:start], separator)
 
 
+def _with_corner(rows: list[Row]) -> list[Row]:
+    """R numbers its rows, and writes no heading above them."""
+    (line, header), body = rows[0], rows[1:]
+    short = len(body) > 1 and len(header) > 2 and all(header[:-1]) and not header[-1]
+    if not (short and all(row.cells[0] == str(n) and row.cells[-1] for n, row in enumerate(body, 1))):
+        return rows
+    return [Row(line, ("", *header[:-1])), *body]
+
+
+def is_table(given: Any) -> bool:
+    """Whether `given` is a data frame or a dict of columns."""
+    return hasattr(given, "items") and any(np.ndim(values) for _, values in given.items())
+
+
 def _from_columns(columns: Any) -> Table:
-    if not hasattr(columns, "items") or any(np.ndim(values) != 1 for _, values in columns.items()):
+    if not hasattr(columns, "items"):
         raise InputError(f"expected a path, a data frame or a dict of columns, not {type(columns).__name__}")
-    found = [[heading, *values] for heading, values in columns.items()]
-    if len(index := labelled_index(columns)):
-        found.insert(0, [index.name or "id", *index])
+    for title, values in columns.items():
+        if np.ndim(values) != 1:
+            raise InputError(f"the column {title!r} must be flat, not of shape {np.shape(values)}")
+    ids = next((index for _, values in columns.items() if len(index := labelled_index(values))), ())
+    found = [[title, *in_order_of(list(ids), values)] for title, values in columns.items()]
+    if len(ids):
+        found.append([ids.name or "id", *ids])  # type: ignore[union-attr]
     if len(lengths := sorted({len(column) - 1 for column in found})) != 1:
         raise InputError(f"a table needs columns of one length, not of {lengths}")
     rows = (tuple(map(_as_text, cells)) for cells in zip(*found, strict=True))
@@ -152,7 +191,7 @@ def _from_columns(columns: Any) -> Table:
 
 def _as_text(value: Any) -> str:
     """A value as a cell, in which 7.0 is 7 and a missing one is empty."""
-    if value is None or (isinstance(value, float | np.floating) and math.isnan(value)):
+    if not isinstance(value, str) and str(value) in ("None", "nan", "<NA>"):
         return ""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
@@ -169,8 +208,10 @@ def _usual_width(rows: list[tuple[str, ...]]) -> int:
     return max(widths, key=lambda width: (width > 1, widths[width], width), default=1)
 
 
-def _is_comment(cells: tuple[str, ...], usual: int) -> bool:
-    return cells[0].startswith("#") and len(cells) != usual
+def _is_comment(cells: tuple[str, ...], usual: int, as_wide_as_others: bool) -> bool:
+    """An id may begin with '#', in a row whose last cells are empty."""
+    is_data = len(cells) == usual or (as_wide_as_others and len(cells) > 1 and not cells[0].startswith("# "))
+    return cells[0].startswith("#") and not is_data
 
 
 def _separator(text: str, name: str) -> str:

@@ -4,7 +4,9 @@ import hashlib
 import json
 import os
 import platform
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -24,9 +26,13 @@ _PACKAGES = ("strkernels-svm", "numpy", "scipy", "numba", "scikit-learn", "biopy
 
 def check_folder(folder: Source, inputs: Iterable[Source | None]) -> None:
     """Fail now, before long work, if the report could not be written, or would replace one of `inputs`."""
-    if Path(folder).suffix.lower() in (*PLOT_SUFFIXES, ".html") and not Path(folder).is_dir():
+    if (
+        Path(folder).suffix.lower() in (*PLOT_SUFFIXES, ".jpg", ".jpeg", ".tif", ".tiff", ".eps", ".html")
+        and not Path(folder).is_dir()
+    ):
         raise InputError(
-            f"{folder} would be a folder, for a report with its figures and tables: name it without a suffix"
+            f"{folder} would be a folder, for a report with its figures and tables: name it without a suffix. "
+            "For one figure, give `roc` a name that ends in .png, .svg or .pdf"
         )
     inputs = list(inputs)
     for name in ("report.html", "summary.json", "predictions.tsv", *_TABLES):
@@ -35,13 +41,20 @@ def check_folder(folder: Source, inputs: Iterable[Source | None]) -> None:
         pass
 
 
+def new_report(folder: Source) -> AbstractContextManager[Path]:
+    """A folder to write a report to. Tables and figures of an earlier one would pass for this one's, so they go."""
+    figures = "roc|roc-by-family|families-above|gram|likeness|(confusion|predictions)-[0-9]+"
+    own = "|".join([*map(re.escape, ("predictions.tsv", *_TABLES)), rf"figures/({figures})\.(svg|pdf)"])
+    return new_folder(folder, outdated=own if Path(folder, "report.html").exists() else None)
+
+
 def write_report(evaluation: Evaluation, folder: Source, inputs: list[Source], command: str | None) -> None:
     from strkernels.report.figures import class_figures, save_figures
     from strkernels.report.page import render
 
     check_folder(folder, inputs)
     summary = _summary(evaluation, inputs, command)
-    with new_folder(folder) as draft:
+    with new_report(folder) as draft:
         for name, (header, rows) in _TABLES.items():
             if next(rows(evaluation), None):
                 write_table(draft / name, header, rows(evaluation))

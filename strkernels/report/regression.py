@@ -5,10 +5,10 @@ from typing import Any
 
 from strkernels.evaluation.metrics import METRIC_NAMES, shown_metrics
 from strkernels.evaluation.regression import RegressionEvaluation
-from strkernels.files.output import new_folder, write_table
+from strkernels.files.output import write_table
 from strkernels.files.text import Source
 from strkernels.report.figures import regression_figures, save_figures
-from strkernels.report.folder import check_folder, provenance, write_summary
+from strkernels.report.folder import check_folder, new_report, provenance, write_summary
 from strkernels.report.page import embedded, template
 
 
@@ -21,7 +21,7 @@ def write_report(evaluation: RegressionEvaluation, folder: Source, inputs: list[
     summary = {"title": evaluation.title, "design": evaluation.design, "methods": methods, "notes": evaluation.notes}
     summary |= provenance(evaluation.settings, inputs, command)
     figures = regression_figures(evaluation.targets, {own.name: own.predictions for own in evaluation.methods})
-    with new_folder(folder) as draft:
+    with new_report(folder) as draft:
         write_table(draft / "predictions.tsv", ("method", "id", "split", "target", "prediction"), _rows(evaluation))
         write_summary(draft, summary)
         page = template("regression.html").render(

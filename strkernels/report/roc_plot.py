@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from strkernels.evaluation.results import Evaluation, MethodResult, Ranking
-from strkernels.evaluation.score_analysis import by_method
+from strkernels.evaluation.results import Evaluation, MethodResult
+from strkernels.evaluation.score_analysis import read_scores
 from strkernels.files.output import check_plot_name, new_file
 from strkernels.files.text import Source
 from strkernels.messages import examples
@@ -30,10 +30,9 @@ def plot_roc(
 
     Parameters
     ----------
-    source : Evaluation, or labels
-        Labels are 1 or True for positives, and 0, −1 or False for negatives.
+    source : Evaluation, table or labels
+        A table, or labels and `scores`, are as for `analyse_scores`.
     scores : array, or a dict or data frame of arrays by the name of their method
-        With labels only. Higher means more positive.
     family : str, optional
         The family of an evaluation to draw. Left out, each curve is the mean over families.
     log : bool
@@ -49,9 +48,7 @@ def plot_roc(
     >>> figure.axes[0].get_legend().texts[0].get_text()
     'mine (AUC 0.750)'
     """
-    if isinstance(source, Evaluation) == (scores is not None):
-        raise InputError("give plot_roc an evaluation alone, or labels and then scores")
-    methods = source.methods if scores is None else _from_arrays(source, scores)
+    methods = (source if isinstance(source, Evaluation) else read_scores(source, scores)).methods
     methods = methods if family is None else _of_family(methods, str(family))
     labels = list(map(labelled_with_area, methods))
     if path is not None:
@@ -59,6 +56,8 @@ def plot_roc(
     with paper_style():
         ax = canvas(4.2, 4)[1][0] if ax is None else ax
         legend = ax.legend(draw_curves(ax, methods, log=log), labels, loc="lower right", fontsize=8)
+        if family is not None:
+            ax.set_title(shortened(str(family), 50), parse_math=False)
         # Whoever saves the figure later does so outside this style.
         for text in legend.texts:
             text.set_parse_math(False)
@@ -87,14 +86,6 @@ def draw_curves(ax: Axes, methods: list[MethodResult], *, log: bool) -> list[Any
 
 def labelled_with_area(method: MethodResult) -> str:
     return f"{shortened(method.name, 60)} (AUC {np.mean([own.metrics['roc'] for own in method.rankings]):.3f})"
-
-
-def _from_arrays(labels: Any, scores: Any) -> list[MethodResult]:
-    truth = np.asarray(labels)
-    return [
-        MethodResult(str(name), [Ranking("", np.arange(truth.size), truth, np.asarray(values, float))])
-        for name, values in by_method(scores).items()
-    ]
 
 
 def _of_family(methods: list[MethodResult], family: str) -> list[MethodResult]:

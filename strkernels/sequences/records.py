@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from strkernels.messages import examples
 from svm_core.errors import InputError
 
 
-# Not frozen, since that makes a record four times as slow to build.
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(frozen=True, slots=True)
 class Record:
     """One entry of a sequence file.
 
@@ -47,7 +47,7 @@ def with_ids(strings: list[str], ids: list[str]) -> list[str]:
 def as_items(sequences: Any) -> list[Any]:
     """`sequences` as a list. The keys of a dict, or the text index of a series, become ids."""
     if isinstance(sequences, Mapping) or (getattr(sequences, "ndim", 0) == 1 and len(labelled_index(sequences))):
-        return [Record(str(key), str(key), item) if type(item) is str else item for key, item in sequences.items()]
+        return [_with_id(str(key), item) for key, item in sequences.items()]
     if isinstance(sequences, str | bytes | os.PathLike | Record) or _is_biopython(sequences):
         raise InputError(
             f"expected a list of sequences, not one {type(sequences).__name__}: "
@@ -57,6 +57,25 @@ def as_items(sequences: Any) -> list[Any]:
         shape = f" of shape {sequences.shape}" if hasattr(sequences, "shape") else ""
         raise InputError(f"expected a flat list of sequences, not {type(sequences).__name__}{shape}")
     return sequences.tolist() if hasattr(sequences, "tolist") else list(sequences)
+
+
+def _with_id(name: str, item: Any) -> Any:
+    is_bare = (isinstance(item, str) or _is_biopython(item)) and not hasattr(item, "id")
+    return Record(name, name, str(item)) if is_bare else item
+
+
+def in_order_of(ids: list[str], values: Any) -> Any:
+    """`values` as they are, unless they are a dict or a series by id: then those of `ids`, in their order."""
+    keys = list(map(str, values)) if isinstance(values, Mapping) else list(labelled_index(values))
+    # A series whose index has nothing to do with these ids goes by position, as in scikit-learn.
+    if not isinstance(values, Mapping) and (keys == ids or set(keys).isdisjoint(ids)):
+        return values
+    by_id = {str(key): value for key, value in values.items()}
+    if len(by_id) < len(keys):
+        raise InputError("these values go by id, and some id has several")
+    if missing := [name for name in ids if name not in by_id]:
+        raise InputError(f"these values go by id, and there is none for {examples(missing)}")
+    return [by_id[name] for name in ids]
 
 
 def labelled_index(table: Any) -> Any:

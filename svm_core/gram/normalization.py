@@ -7,16 +7,16 @@ from svm_core.compiled.jit import compiled, inlined
 
 @compiled
 def normalize_in_place(gram: np.ndarray, row_selves: np.ndarray, column_selves: np.ndarray) -> None:
-    """Entries become 0 where either item's own value is 0, and exactly 1 where they equal both."""
+    """Entries become 0 where either item's own value is 0, and exactly 1 where they are 1 but for rounding."""
     # A root and a division for each entry would take longer than most k-mer kernels do.
     factors = np.empty(len(column_selves))
     for j in range(len(factors)):
         factors[j] = _inverse_root(column_selves[j])
     for i in range(len(row_selves)):
-        row, own, factor = gram[i], row_selves[i], _inverse_root(row_selves[i])
+        row, factor = gram[i], _inverse_root(row_selves[i])
         for j in range(len(factors)):
-            same = (row[j] == own) & (column_selves[j] == own) & (own > 0)
-            row[j] = 1.0 if same else row[j] * (factor * factors[j])
+            value = row[j] * (factor * factors[j])
+            row[j] = 1.0 if abs(value - 1) < 1e-15 else value
 
 
 @inlined

@@ -6,7 +6,7 @@ import numpy as np
 
 from svm_core.errors import check_number
 from svm_core.items import collect
-from svm_core.kernels.base import Kernel
+from svm_core.kernels.base import Kernel, check_inner
 from svm_core.parallel import Progress
 
 
@@ -16,6 +16,10 @@ class _Pair(Kernel):
     def __init__(self, left: Kernel, right: Kernel) -> None:
         self.left = left
         self.right = right
+
+    def check(self) -> None:
+        check_inner(self, self.left)
+        check_inner(self, self.right)
 
     def __call__(
         self, X: Any, Y: Any = None, *, n_jobs: int | None = None, progress: Progress | None = None
@@ -60,7 +64,7 @@ class Scaled(Kernel):
 
     def check(self) -> None:
         check_number("a kernel's factor", self.factor)
-        super().check()
+        check_inner(self, self.kernel)
 
     def __call__(
         self, X: Any, Y: Any = None, *, n_jobs: int | None = None, progress: Progress | None = None

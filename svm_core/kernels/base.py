@@ -133,7 +133,7 @@ class Kernel(BaseEstimator, ABC):
 
 @cache
 def _parameters(kind: type) -> Mapping[str, inspect.Parameter]:
-    return inspect.signature(kind).parameters
+    return {name: own for name, own in inspect.signature(kind).parameters.items() if own.kind != own.VAR_KEYWORD}
 
 
 def check_inner(outer: Kernel, inner: object) -> None:

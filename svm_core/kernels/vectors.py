@@ -252,6 +252,8 @@ class Exponential(VectorKernel):
     def check(self) -> None:
         check_number("sigma", self.sigma)
         check_number("q", self.q, most=2)
+        if not 1e-150 < self.sigma < 1e150:
+            raise InputError(f"sigma must lie between 1e-150 and 1e150, not {self.sigma!r}")
         if self.distance is not None and (self.kernel is not None or not callable(self.distance)):
             raise InputError("distance must be a function of two items, and cannot be given with kernel")
         super().check()

@@ -216,7 +216,7 @@ def test_score_tables(tmp_path, lines, options):
 @pytest.mark.parametrize(
     ("lines", "message"),
     [
-        (["label,score", "1,0.9", "0,NaN"], "line 3.*not a number"),
+        (["label,score", "1,0.9", "0,NaN"], "line 3.*has no score"),
         (["label,score", "1,0.9", "1,0.1"], "undefined"),
         (["label,score", "1,0.9", "2,0.1"], "--positive"),
         (["1,", "0,0.2", "1,0.3"], "line 1"),

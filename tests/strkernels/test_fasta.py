@@ -73,12 +73,13 @@ def test_text_is_kept_as_written(read):
         ("id\tlabel\na\tb\n", "a table"),
         (">a\tMKVL\n>b\tGHWE\n", "a table"),
         (CLEAN + "End of file\n", "line 5: 'End of file' looks like a note"),
+        (CLEAN + "end of file\n", "line 5: 'end of file' looks like a note"),
         (" \n", "is empty"),
         ("MKVLAAGIVG\n", "bare sequences"),
         ("MKVLAAGIVG\n>b\nGHWE\n", "line 1: this sequence has no '>name'"),
         (gzip.compress(CLEAN.encode())[:-9], "cannot read .*input.fasta"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_other_files_are_named_for_what_they_are(read, content, message):
     with pytest.raises(InputError, match=message):

@@ -62,7 +62,7 @@ def test_each_column_has_its_own_direction():
     result = sk.analyse_scores(table, lower_is_better=["distance"])
     assert [method.metrics["roc"] for method in result.methods] == [1, 1, 1]
     assert "distance ranks worse than chance" in " ".join(sk.analyse_scores(table).notes)
-    with pytest.raises(InputError, match="line 3: column 2 has no score"):
+    with pytest.raises(InputError, match="line 3: column 1 has no score"):
         sk.analyse_scores(LABELS, chances)
 
 
@@ -150,3 +150,68 @@ def test_labels_come_from_a_data_frame():
     ids = [record.id for record in sk.read_fasta(path)]
     frame = pd.DataFrame({"family": np.arange(len(ids)) % 2}, index=ids)
     assert sk.read_labelled(path, labels=frame).labels == frame.family.astype(str).tolist()
+
+
+def test_hits_without_self_hits_are_no_distances(few, tmp_path):
+    scores, ids = sk.SmithWaterman(normalize=False)(few[0]), [record.id for record in few[0]]
+    for name, values in ("hits", scores), ("distances", 1 / scores):
+        pd.DataFrame(values * (1 - np.eye(len(ids))), ids, ids).to_csv(tmp_path / f"{name}.csv")
+    assert sk.evaluate(*few, sk.Method(sk.Precomputed(tmp_path / "hits.csv"), "nearest")).best.metrics["roc"] > 0.9
+    with pytest.raises(InputError, match="looks like a distance"):
+        sk.SequenceClassifier(sk.Precomputed(tmp_path / "distances.csv")).fit(*few)
+
+
+def test_labels_by_id_are_matched_by_id(few):
+    named, labels = {r.id: r.sequence for r in few[0]}, pd.Series(few[1], [r.id for r in few[0]])[::-1]
+    expected = sk.evaluate(*few, (sk.Spectrum(k) for k in (2, 3)), groups=range(len(labels))).best.metrics
+    groups = {"id": list(named), "group": range(len(labels))}
+    assert sk.evaluate(named, labels, {2: "Spectrum(2)", 3: "Spectrum"}, groups=groups).best.metrics == expected
+    assert sk.SequenceClassifier("Spectrum", calibrate=False).fit(named, labels.to_dict()).score(*few) == 1
+    with pytest.raises(InputError, match="there is none for"):
+        sk.evaluate(named, labels[1:])
+    truth, scores = pd.Series(LABELS, list("abcdef")), pd.Series(SCORES, list("abcdef"))[::-1]
+    assert sk.analyse_scores(truth, scores).best.metrics["roc"] == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize("title", ["evalue", "E-value", "ortholog_evalue", "blastEvalue", "hmmer3.1-evalue", "P val"])
+def test_a_column_of_few_hits_is_read(title, tmp_path):
+    (path := tmp_path / "scores.csv").write_text(f"id,label,{title}\n#1,1,1e-30\n#2,1,\n#3,0,NA\n#4,0,\n#5,0,nan\n")
+    assert sk.analyse_scores(path)[title].metrics["roc"] == 0.75
+
+
+def test_a_separator_within_a_cell_is_never_read_past(tmp_path):
+    (fasta := tmp_path / "in.fa").write_text(">a\nMK\n>b\nGH\n")
+    (labels := tmp_path / "labels.csv").write_text("id,family,length\na,ABC, type 1,2\nb,ABC, type 2,2\n")
+    (scores := tmp_path / "scores.csv").write_text("label,score\n1,0,9\n0,0,1\n1,0,8\n0,0,2\n")
+    for read in lambda: sk.read_labelled(fasta, labels=labels), lambda: sk.analyse_scores(scores):
+        with pytest.raises(InputError, match="line 2 has more cells"):
+            read()
+
+
+def test_a_table_from_r_has_a_short_header(tmp_path):
+    (path := tmp_path / "scores.txt").write_text('"label" "score"\n"1" 1 0.9\n"2" 0 0.8\n"3" 1 0.3\n"4" 0 0.1\n')
+    assert sk.analyse_scores(path).best.metrics["roc"] == 0.75
+
+
+def test_e_values_are_no_similarities(tmp_path):
+    (path := tmp_path / "hits.csv").write_text("query,target,evalue\na,a,1e-50\na,b,1e-2\nb,b,1e-50\n")
+    with pytest.raises(InputError, match="give bit scores"):
+        sk.Precomputed(path)(["a", "b"])
+
+
+def test_a_dot_may_be_part_of_a_family_name():
+    labels = np.repeat(["channels/Kv1.1", "channels/HERG", "kinases/PKA", "kinases/Src"], 10)
+    split = hierarchy_splits(labels.tolist(), ["channels/HERG"], 0)[0]
+    assert set(labels[split.classes == 1]) == {"channels/Kv1.1", "channels/HERG"}
+
+
+def test_a_report_leaves_nothing_of_an_earlier_one(few, tmp_path):
+    sk.evaluate(*few, "Spectrum").write(tmp_path)
+    (tmp_path / "figures" / "mine.pdf").touch()
+    sk.analyse_scores(LABELS, SCORES).write(tmp_path)
+    assert {file.stem for file in (tmp_path / "figures").iterdir()} == {"roc", "families-above", "mine"}
+    assert not (tmp_path / "confusion.tsv").exists() and (tmp_path / "scores.tsv").exists()
+
+
+def test_parallel_sequences_score_exactly_one():
+    assert (sk.Spectrum(k=1)(["ACD" * count for count in range(1, 30)]) == 1).all()

@@ -78,8 +78,8 @@ class AlignmentKernel(SequenceKernel):
         return Tiling(work=self._tile_cells, width=64, columns="more")
 
     def _tiers(self) -> list[Tier]:
-        first = self.gap_open + self.gap_extend
-        return _tiers(self.substitution_matrix, self._alphabet, first, self.gap_extend, self._beta)
+        first, extend = float(self.gap_open + self.gap_extend), float(self.gap_extend)
+        return _tiers(self.substitution_matrix, self._alphabet, first, extend, self._beta)
 
     def _tile(self, rows: Packed, columns: Packed, triangular: bool) -> np.ndarray:
         return score_tile(self._tiers(), rows, columns, triangular)

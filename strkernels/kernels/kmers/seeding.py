@@ -114,7 +114,7 @@ def _add_seeded(
 ) -> None:
     """For each window of a row, walk the list of the columns' windows with its seed. Seed `size` counts for nothing."""
     (row_seeds, row_rests, row_starts), (seeds, rests, starts), lists = rows, columns, empty_lists(columns[0], size)
-    # A posting is a column and the hidden letters, in 16 bits each.
+    # A posting is a column and the hidden letters, in 16 bits each. No tile has more columns than that holds.
     lanes, listed = width(lists), 0
     postings, queue = np.empty(len(seeds) + _VECTORS * lanes, np.uint32), np.empty(_QUEUE + _VECTORS * lanes, np.uint32)
     for i in range(len(tile)):
