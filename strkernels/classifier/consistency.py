@@ -54,7 +54,7 @@ def _check_fitted_kernel(kernel: Kernel) -> None:
         _require(_numbers(kernel.weights_, len(kernel.kernel.terms()), kinds="f") and kernel.weights_.any(), "weights")
     if isinstance(kernel, Neighbourhood):
         _require(isinstance(kernel.search_, tuple) and isinstance(kernel.pool_, list), "unlabelled sequences")
-        _require(all(isinstance(text, str) for text in kernel.pool_), "unlabelled sequences")
+        _require(all(isinstance(text, str) for text in (*kernel.pool_, *kernel.search_[0])), "unlabelled sequences")
         places = (place for own in kernel.neighbours_.values() for place in own)
         _require(all(type(place) is int and 0 <= place < len(kernel.pool_) for place in places), "neighbours")
         _require(all(isinstance(value, Real) for value in kernel.selves_.values()), "neighbours")
