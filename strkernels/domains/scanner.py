@@ -102,7 +102,7 @@ class Scanner:
                     found[region.protein].append((region, domain))
                     changed.add(region)
             stretches = _remainders(stretches, changed)
-        self._join_pieces(proteins, found, e_value)
+        self._join_pieces(proteins, found, min(e_value, E_VALUE))
         return [
             Annotation(name, len(protein), _trimmed(found[i]), note)
             for i, (name, protein, note) in enumerate(zip(as_ids(items), proteins, notes, strict=True))
@@ -112,10 +112,14 @@ class Scanner:
         return {i: {self._model.class_number(domain.label) for _, domain in own} for i, own in found.items()}
 
     def _join_pieces(self, proteins: list[str], found: dict[int, Found], limit: float) -> None:
-        """An insertion can split a domain. Neighbours become one if they are too short for two, and align as one."""
+        """An insertion can split a domain. Neighbours become one if they are too short for two, and align as one.
+
+        Both pieces and the whole must pass `limit`, so that a doubtful neighbour cannot drag down a sound domain.
+        """
         pieces = {}
         for protein, own in found.items():
-            for left, right in pairwise(sorted(own, key=lambda pair: pair[0].start)):
+            sound = [pair for pair in own if pair[1].e_value <= limit]
+            for left, right in pairwise(sorted(sound, key=lambda pair: pair[0].start)):
                 whole, label = Region(protein, left[0].start, right[0].stop), left[1].label
                 if label == right[1].label and len(whole) < _LONGEST_JOINED * self._usual_length(label):
                     pieces[whole] = left, right
@@ -124,7 +128,9 @@ class Scanner:
             own, parts, domain = found[each.region.protein], pieces[each.region], self._domain(proteins, each, known)
             alike = domain.e_value <= limit and all(part in own and part[1].label == domain.label for part in parts)
             if alike and self._locator.are_pieces(proteins, parts[0][0], parts[1][0], each.nearest):
-                own[:] = [*(pair for pair in own if pair not in parts), (each.region, domain)]
+                # Any doubtful region between the two goes with them.
+                outside = [pair for pair in own if pair[0].shared(each.region) < len(pair[0])]
+                own[:] = [*outside, (each.region, domain)]
 
     def _usual_length(self, label: Any) -> float:
         training = self._model.training_

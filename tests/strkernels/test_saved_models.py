@@ -7,12 +7,14 @@ again. A new format gets a new folder, by running this file.
 import json
 from dataclasses import asdict
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 from naive import random_sequences
 
 import strkernels as sk
 from strkernels.classifier.model_file import FORMAT
+from svm_core import InputError
 
 FOLDER = Path(__file__).parent / "saved_models"
 
@@ -34,6 +36,27 @@ def test_a_saved_model_gives_what_it_gave(path, command):
 
 def test_every_format_has_samples():
     assert {path.parent.name for path in FOLDER.glob("*/*.model")} == {f"format-{n}" for n in range(1, FORMAT + 1)}
+
+
+@pytest.mark.parametrize(
+    ("name", "part", "value"),
+    [
+        ("learned", "left", 1),
+        ("learned", "weights_", 0.5),
+        ("neighbours", "pool_", None),
+        ("proteins", "landmarks_", 8),
+    ],
+)
+def test_an_edited_part_is_refused_on_loading(name, part, value, tmp_path):
+    with ZipFile(FOLDER / "format-1" / f"{name}.model") as sample, ZipFile(tmp_path / "model", "w") as edited:
+        for member in set(sample.namelist()) - {"model.json"}:
+            edited.writestr(member, sample.read(member))
+        contents = json.loads(
+            sample.read("model.json"), object_hook=lambda own: own | {part: value} if part in own else own
+        )
+        edited.writestr("model.json", json.dumps(contents))
+    with pytest.raises(InputError, match="is damaged"):
+        sk.load(tmp_path / "model")
 
 
 def samples():
