@@ -53,8 +53,8 @@ def _check_fitted_kernel(kernel: Kernel) -> None:
     if isinstance(kernel, LearnedSum):
         _require(_numbers(kernel.weights_, len(kernel.kernel.terms()), kinds="f") and kernel.weights_.any(), "weights")
     if isinstance(kernel, Neighbourhood):
-        _require(isinstance(kernel.search_, tuple) and isinstance(kernel.pool_, list), "unlabelled sequences")
-        _require(all(isinstance(text, str) for text in (*kernel.pool_, *kernel.search_[0])), "unlabelled sequences")
+        _require(isinstance(state["search_"], tuple) and isinstance(kernel.pool_, list), "unlabelled sequences")
+        _require(all(isinstance(text, str) for text in (*kernel.pool_, *state["search_"][0])), "unlabelled sequences")
         places = (place for own in kernel.neighbours_.values() for place in own)
         _require(all(type(place) is int and 0 <= place < len(kernel.pool_) for place in places), "neighbours")
         _require(all(isinstance(value, Real) for value in kernel.selves_.values()), "neighbours")

@@ -20,16 +20,17 @@ def is_quick(kernel: Any, sequences: list[Any]) -> bool:
     return small and all(isinstance(leaf, SequenceKernel) and not leaf.learns for leaf in kernel.leaves())
 
 
-def announce(kernels: Sequence[Any], records: list[Any], alphabet: str | None, resources: Resources) -> None:
+def announce(kernels: Sequence[Any], records: list[Any], alphabet: str, resources: Resources) -> None:
+    """`kernels` have their alphabets filled in. They are not copied, so fitted ones need none of their files."""
     from strkernels.classifier.screening import screen
-    from strkernels.classifier.selection import choose_kernels
+    from strkernels.sequences.alphabets import Alphabet
     from svm_core.cost import estimate
     from svm_core.kernels.tiled import TiledKernel
     from svm_core.memory import readable
 
-    chosen, letters = choose_kernels(list(kernels), records, alphabet)
+    letters = Alphabet.named(alphabet)
     # Kernels that differ only in normalising share a matrix.
-    for kernel in {repr(own.unnormalized() if isinstance(own, TiledKernel) else own): own for own in chosen}.values():
+    for kernel in {repr(own.unnormalized() if isinstance(own, TiledKernel) else own): own for own in kernels}.values():
         if is_quick(kernel, records):
             continue
         cost = estimate(kernel, screen(kernel, letters, records)[0], n_jobs=resources.jobs, memory=resources.memory)

@@ -5,10 +5,13 @@ again. A new format gets a new folder, by running this file.
 """
 
 import json
+from contextlib import chdir
 from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
+import numpy as np
 import pytest
 from naive import random_sequences
 
@@ -17,6 +20,10 @@ from strkernels.classifier.model_file import FORMAT
 from svm_core import InputError
 
 FOLDER = Path(__file__).parent / "saved_models"
+
+
+def shared_letters(a, b):
+    return len(set(a) & set(b))
 
 
 def results(model, queries):
@@ -28,7 +35,8 @@ def results(model, queries):
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*/*.model")), ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_saved_model_gives_what_it_gave(path, command):
     recorded = json.loads(path.with_suffix(".json").read_text())
-    for row, expected in zip(results(sk.load(path), recorded["queries"]), recorded["rows"], strict=True):
+    model = sk.load(path, shared_letters if path.stem == "function" else None)
+    for row, expected in zip(results(model, recorded["queries"]), recorded["rows"], strict=True):
         close = {k: pytest.approx(v, rel=1e-3, abs=1e-5) for k, v in expected.items() if isinstance(v, float)}
         assert row == expected | close
     assert command("info", path)[0] == 0
@@ -79,10 +87,20 @@ def samples():
     yield "text", sk.SequenceClassifier().fit(texts, ["good", "good", "bad", "bad"]), ["fine film", "dull"]
     yield "regression", sk.SequenceRegressor("WeightedDegree").fit(dna[:30], [x.count("A") for x in dna[:30]]), dna[30:]
     yield "one-class", sk.SequenceOneClass().fit(X[:8]), new
+    mixed = sk.Spectrum(2) + sk.Similarity(shared_letters, normalize=True)
+    yield "function", sk.SequenceClassifier(mixed, virtual=lambda text: text[3:]).fit(X, y), new
+    Path("scores.txt").write_text(sk.SmithWaterman("PAM250").substitution_matrix.to_text())
+    yield "matrix-file", sk.SequenceClassifier(sk.SmithWaterman("scores.txt")).fit(X, y), new
+    named = {f"s{place}": text for place, text in enumerate(X)}
+    np.savez("own.npz", **{name: [text.count(letter) for letter in "AFGKPT"] for name, text in named.items()})
+    yield "embedding", sk.SequenceClassifier(sk.Embedding("own.npz")).fit(named, y), {"s0": X[0], "s15": X[15]}
 
 
 if __name__ == "__main__":
-    (folder := FOLDER / f"format-{FORMAT}").mkdir()
-    for name, model, queries in samples():
-        model.save(folder / f"{name}.model")
-        (folder / f"{name}.json").write_text(json.dumps({"queries": queries, "rows": results(model, queries)}) + "\n")
+    (folder := FOLDER.resolve() / f"format-{FORMAT}").mkdir()
+    with TemporaryDirectory() as scratch, chdir(scratch):
+        for name, model, queries in samples():
+            model.save(folder / f"{name}.model")
+            (folder / f"{name}.json").write_text(
+                json.dumps({"queries": queries, "rows": results(model, queries)}) + "\n"
+            )
