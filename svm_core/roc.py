@@ -60,13 +60,15 @@ def auc(y: ArrayLike, scores: ArrayLike) -> float:
 def auc_n(y: ArrayLike, scores: ArrayLike, n: int = 50) -> float:
     """ROC-n (Gribskov and Robinson 1996): the area up to the n-th false positive, over n × positives.
 
-    With fewer than n negatives it is `auc`.
+    With fewer than n negatives it is `auc`. A tie is a straight piece of the curve, which may be cut at n: that gives
+    the mean over all orders of the tied scores, so a method gains nothing by tying all that it does not find.
     """
     check_whole("n", n, least=1)
     false, true, _ = _counts(y, scores)
     n = min(n, false[-1])
-    # Each of the first n negatives counts the positives above it, and half of those level with it.
-    return float(np.diff(np.minimum(false, n)) @ (true[1:] + true[:-1]) / (2 * n * true[-1]))
+    widths = np.diff(np.minimum(false, n))
+    heights = true[:-1] + np.diff(true) * widths / np.maximum(np.diff(false), 1) / 2
+    return float(widths @ heights / (n * true[-1]))
 
 
 def median_rfp(y: ArrayLike, scores: ArrayLike) -> float:

@@ -103,7 +103,8 @@ def weighted_metrics(ranking: Ranking, weights: np.ndarray) -> Draws:
         shares = np.where(negatives > 0, hits / positives, np.nan)
 
         def area(n: np.ndarray) -> np.ndarray:
-            return (shares * (1 - (np.minimum(above, n) + np.minimum(level, n)) / (2 * n))).sum(axis=1)
+            tied = np.minimum(level, n) - np.minimum(above, n)
+            return (shares * (n - np.minimum(level, n) + tied**2 / np.maximum(level - above, 1) / 2) / n).sum(axis=1)
 
         return {
             "roc": area(negatives),

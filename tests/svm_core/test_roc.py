@@ -12,12 +12,25 @@ scores = st.lists(st.integers(-5, 5), min_size=1, max_size=80).map(np.array)
 @given(scores, scores, st.integers(1, 60))
 def test_figures_equal_their_definitions(positive, negative, n):
     y, values = np.repeat([1, 0], [len(positive), len(negative)]), np.append(positive, negative)
-    top = np.sort(negative)[::-1][:n]
-    assert roc.auc_n(y, values, n) == pytest.approx(((positive[:, None] > top) + (positive[:, None] == top) / 2).mean())
+    fpr, tpr, _ = metrics.roc_curve(y, values, drop_intermediate=False)
+    middles = (np.arange(min(n, len(negative))) + 0.5) / len(negative)
+    assert roc.auc_n(y, values, n) == pytest.approx(np.interp(middles, fpr, tpr).mean())
     assert roc.median_rfp(2 * y - 1, values) == (negative >= np.median(positive)).mean()
     assert roc.auc(y == 1, values) == pytest.approx(metrics.roc_auc_score(y, values))
     assert roc.average_precision(y, values) == pytest.approx(metrics.average_precision_score(y, values))
     np.testing.assert_allclose(roc.curve(y, values), metrics.roc_curve(y, values, drop_intermediate=False))
+
+
+def test_roc50_gives_nothing_for_tying_what_is_not_found():
+    y, found = np.arange(1010) < 10, np.arange(1010) < 2
+    assert roc.auc_n(y, np.zeros(1010)) == pytest.approx(0.025)
+    assert roc.auc_n(y, found) == pytest.approx(0.2 + 0.8 * 0.025)
+
+
+def test_roc50_without_ties_is_a_share_of_pairs():
+    positive, negative = np.random.default_rng(0).normal([[1], [0]], size=(2, 200))
+    expected = (positive[:, None] > np.sort(negative)[-50:]).mean()
+    assert roc.auc_n(np.arange(400) < 200, np.append(positive, negative)) == pytest.approx(expected)
 
 
 def test_infinite_scores_rank_and_tie():
