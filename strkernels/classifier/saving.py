@@ -1,6 +1,5 @@
 """Saving and loading a classifier: which types its file may hold, and what must be given again."""
 
-import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -19,7 +18,7 @@ from strkernels.classifier.one_class import SequenceOneClass
 from strkernels.classifier.regressor import Agreement, SequenceRegressor
 from strkernels.classifier.training_set import TrainingSet
 from strkernels.classifier.validation import Validation
-from strkernels.files.text import Source
+from strkernels.files.text import Source, is_path
 from strkernels.kernels.expressions import kernel_class, parse_kernel
 from strkernels.kernels.function_files import load_function
 from svm_core.errors import InputError
@@ -83,10 +82,11 @@ def load(
     listed = [load_function(each) if isinstance(each, str) else each for each in _listed(function)] + kernels
     functions = [each for each in listed if not isinstance(each, Kernel)]
     for given in (each for each in listed if isinstance(each, Kernel)):
-        functions += given_again.functions_of(given)
-        matrices += given_again.matrices_of(given)
-        if not (given_again.functions_of(given) or given_again.matrices_of(given)):
+        its_functions, its_matrices = given_again.functions_of(given), given_again.matrices_of(given)
+        if not (its_functions or its_matrices):
             raise InputError(f"a model keeps its kernel, here {model.kernel_!r}: give only a function or a matrix")
+        functions += its_functions
+        matrices += its_matrices
     if not isinstance(model.kernel, Kernel) and not (isinstance(model.kernel, str) and model.kernel == "auto"):
         # Fitting again would parse the expression, and so run any file that it names.
         model.kernel = clone(model.kernel_)
@@ -98,4 +98,4 @@ def load(
 def _listed(given: Any) -> list[Any]:
     if given is None:
         return []
-    return list(given) if isinstance(given, Sequence) and not isinstance(given, str | os.PathLike) else [given]
+    return list(given) if isinstance(given, Sequence) and not is_path(given) else [given]

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from strkernels.classifier.defaults import KernelChoice, choose_kernel, named_alphabet
-from strkernels.files.output import check_plot_name, new_file
+from strkernels.files.output import check_plot_name, save_plot
 from strkernels.files.text import Source
 from strkernels.sequences.alphabets import Alphabet
 from svm_core import srm
@@ -68,5 +67,4 @@ def plot_selection(model: Any, path: Source) -> None:
     check_plot_name(path)
     if not (candidates := getattr(model, "candidates_", None)):
         raise InputError("this model chose nothing by a bound: train it with several kernels or values of C")
-    with new_file(path) as draft:
-        srm.Selection(candidates, srm.least(candidates), model).plot().savefig(draft, format=Path(path).suffix[1:])
+    save_plot(srm.Selection(candidates, srm.least(candidates), model).plot(), path)

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from strkernels.domains.scanner import Annotation
-from strkernels.files.output import new_table, new_text
+from strkernels.files.output import new_batches, new_table
 from strkernels.files.text import Source, uncompressed
 
 COLUMNS = ("id", "start", "end", "label", "score", "probability", "nearest")
@@ -19,19 +19,12 @@ def annotation_writer(path: Source | None, gff: bool | None) -> Iterator[Callabl
     """A function that writes each batch, as `new_table` gives for rows."""
     if gff is None:
         gff = uncompressed(Path(path or "-")).suffix.lower() in (".gff", ".gff3")
-    if not gff:
+    if gff:
+        with new_batches(path, "##gff-version 3\n", lambda stream, lines: stream.writelines(lines)) as write_lines:
+            yield lambda annotations: write_lines(list(_gff_lines(annotations)))
+    else:
         with new_table(path, COLUMNS) as write_rows:
             yield lambda annotations: write_rows(_rows(annotations))
-        return
-    waiting = ["##gff-version 3\n"]
-    with new_text(path) as stream:
-
-        def write(annotations: Sequence[Annotation]) -> None:
-            stream.writelines([*waiting, *_gff_lines(annotations)])
-            waiting.clear()
-            stream.flush()
-
-        yield write
 
 
 def _rows(annotations: Sequence[Annotation]) -> Iterator[Sequence[Any]]:

@@ -38,7 +38,8 @@ def hierarchy_splits(labels: list[str], wanted: list[str], seed: int) -> list[Sp
             cut = np.clip(running.searchsorted(running[-1] * sizes[family] / sizes[kin].sum()), 1, len(others) - 1)
             tested = np.isin(numbers, [family, *others[:cut]])
             training = (kin[numbers] | np.isin(numbers, others)) & ~tested
-            splits.append(Split(name, np.flatnonzero(training), np.flatnonzero(tested), 1 * kin[numbers], 2, 0))
+            places = np.flatnonzero(training), np.flatnonzero(tested)
+            splits.append(Split(name, *places, 1 * kin[numbers], class_count=2, background=0))
     if not splits:
         raise InputError(
             f"no family can be held out: one needs {_FEWEST_TESTED} members and {_FEWEST_TRAINED} more in its "

@@ -14,7 +14,7 @@ from strkernels.evaluation.results import Evaluation, MethodResult, Ranking
 from strkernels.evaluation.score_tables import METHOD_HEADINGS, SCORE_HEADINGS, finite, oriented_scores
 from strkernels.evaluation.statistics import add_statistics, are_paired
 from strkernels.files.labels import ID_HEADINGS
-from strkernels.files.tables import Row, Table, as_number, heading, is_table, names_chances, read_table
+from strkernels.files.tables import Row, Table, as_number, is_table, names_chances, read_table
 from strkernels.files.text import is_path
 from strkernels.messages import examples
 from svm_core.errors import InputError, check_whole
@@ -79,7 +79,8 @@ def read_scores(
     """The rankings of `analyse_scores`, without means, intervals or tests."""
     positive = None if positive is None else str(positive)
     if scores is None:
-        table, label = _with_header(read_table(source), label_column, headed=not is_path(source))
+        table = _with_header(read_table(source), label_column) if is_path(source) else read_table(source)
+        label = _label_column(table, label_column)
         method, family, named = map(table.find, (METHOD_HEADINGS, ["family"], ID_HEADINGS))
         family = None if family == label else family
         usual = [] if score_columns else _score_columns(table, {label, method, family, named})
@@ -129,29 +130,31 @@ def _cell(row: Row, column: int | None, default: str) -> str:
     return default if column is None else row.cells[column]
 
 
-def _with_header(table: Table, label_column: str | int | None, *, headed: bool) -> tuple[Table, int]:
-    """The table with a header as its first row, which is made up if there is none, and the column of labels."""
+def _with_header(table: Table, label_column: str | int | None) -> Table:
+    """A file's table with a header as its first row, which is made up if there is none."""
     by_name = label_column is not None and not str(label_column).isdecimal()
-    names = [str(label_column)] if by_name else _LABEL_HEADINGS
-    wordy = next((row for row in table.rows[:20] if set(map(heading, row.cells)) & set(map(heading, names))), None)
+    headed = table.from_header([str(label_column)] if by_name else _LABEL_HEADINGS)
     # "positive" and "true" may be labels too, but a header has no number among its cells.
-    if not headed and wordy is not None and all(math.isnan(as_number(cell)) for cell in wordy.cells):
-        table = table.from_header(names) or table
-    elif not headed and not all(math.isnan(as_number(cell)) for cell in table.rows[0].cells):
-        made_up = Row(0, tuple(f"column {number + 1}" for number in range(table.width)))
-        table = replace(table, rows=[made_up, *table.rows])
+    for candidate in headed, table:
+        if candidate is not None and all(math.isnan(as_number(cell)) for cell in candidate.rows[0].cells):
+            return candidate
+    made_up = Row(0, tuple(f"column {number + 1}" for number in range(table.width)))
+    return replace(table, rows=[made_up, *table.rows])
+
+
+def _label_column(table: Table, label_column: str | int | None) -> int:
     if stray := next((row for row in table.above if len(row.cells) < 3 and _flag(row.cells[0]) is not None), None):
         raise InputError(f"{table.at(stray)}: this row needs both a label and a score")
     if len(table.rows) < 2:
         raise InputError(f"{table.name} has no rows of labels and scores")
     if label_column is not None:
-        return table, table.column(label_column)
+        return table.column(label_column)
     if (found := table.find(_LABEL_HEADINGS)) is not None:
-        return table, found
+        return found
     values = [{row.cells[column] for row in table.rows[1:]} for column in range(table.width)]
     for fits in (lambda own: None not in map(_flag, own)), (lambda own: len(own) == 2):
         if len(columns := [column for column, own in enumerate(values) if fits(own)]) == 1:
-            return table, columns[0]
+            return columns[0]
     raise InputError(f"{table.name}: cannot tell which column holds the labels; choose it with --label-column")
 
 

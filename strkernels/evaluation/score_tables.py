@@ -76,7 +76,7 @@ def read_outside(
 
 def _read(source: TableSource, items: list[Any], families: list[str]) -> list[OutsideScores]:
     whole = read_table(source)
-    chances = [cell for row in whole.rows[:20] for cell in row.cells if names_chances(cell)]
+    chances = [cell for row in whole.top for cell in row.cells if names_chances(cell)]
     wanted = ID_HEADINGS, FAMILY_HEADINGS, (*SCORE_HEADINGS, *chances)
     if (table := whole.from_header(*wanted)) is None:
         raise InputError(f"{whole.name} needs the headings id, family and score, not {whole.rows[0].cells!r:.200}")

@@ -28,7 +28,7 @@ def choose_format(path: Source | None, format: str | None = None) -> str:
     name = Path("-" if path is None else os.fspath(path).lower())
     format = format or _BY_SUFFIX.get(uncompressed(name).suffix, "tsv")
     check_choice("format", format, FORMATS)
-    separator_for(path)
+    separator_for(path)  # Refuses the name of a workbook before the matrix is computed.
     if format == "npy" and (uncompressed(name) != name or str(name) == "-"):
         raise InputError("NumPy's format needs an uncompressed file: give -o NAME.npy")
     return format

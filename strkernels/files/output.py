@@ -7,10 +7,11 @@ import secrets
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import numpy as np
 from xopen import xopen
@@ -20,6 +21,7 @@ from svm_core.errors import InputError
 
 PLOT_SUFFIXES = ".png", ".svg", ".pdf"
 
+_Entry = TypeVar("_Entry")
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _HARMLESS = re.compile(r"[+-]((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)?")
 
@@ -108,6 +110,11 @@ def check_plot_name(path: Source) -> None:
         raise InputError(f"cannot tell the format of the plot {path}: end its name with {', '.join(PLOT_SUFFIXES)}")
 
 
+def save_plot(figure: Any, path: Source, **options: Any) -> None:
+    with new_file(path) as draft:
+        figure.savefig(draft, format=Path(path).suffix[1:], **options)
+
+
 def refuse_overwriting(output: Source | None, inputs: Iterable[Source | None]) -> None:
     if output is not None and Path(output).is_file():
         for source in inputs:
@@ -136,17 +143,25 @@ def write_rows(stream: IO[str], rows: Iterable[Sequence[Any]], separator: str) -
 
 
 @contextmanager
-def new_table(path: Source | None, header: Sequence[str]) -> Iterator[Callable[[Iterable[Sequence[Any]]], None]]:
-    """A function that writes each batch of rows. The header waits for the first, so that bad input leaves no output."""
-    separator, waiting = separator_for(path), [header]
+def new_batches(
+    path: Source | None, header: _Entry, put: Callable[[IO[str], Iterable[_Entry]], None]
+) -> Iterator[Callable[[Iterable[_Entry]], None]]:
+    """A function that writes each batch. The header waits for the first, so that bad input leaves no output."""
+    waiting = [header]
     with new_text(path) as stream:
 
-        def write(rows: Iterable[Sequence[Any]]) -> None:
-            write_rows(stream, chain(waiting, rows), separator)
+        def write(entries: Iterable[_Entry]) -> None:
+            put(stream, chain(waiting, entries))
             waiting.clear()
             stream.flush()
 
         yield write
+
+
+def new_table(
+    path: Source | None, header: Sequence[Any]
+) -> AbstractContextManager[Callable[[Iterable[Sequence[Any]]], None]]:
+    return new_batches(path, header, partial(write_rows, separator=separator_for(path)))
 
 
 def write_table(path: Source | None, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -57,9 +57,14 @@ class Table:
         """How a message names a row."""
         return f"{self.name}, line {row.line}"
 
+    @property
+    def top(self) -> list[Row]:
+        """The rows among which a header is looked for."""
+        return self.rows[:_MOST_TITLE_ROWS]
+
     def from_header(self, *wanted: Collection[str]) -> "Table | None":
         """The table from the first row that has a heading of each `wanted` set, if one near the top does."""
-        for place, row in enumerate(self.rows[:_MOST_TITLE_ROWS]):
+        for place, row in enumerate(self.top):
             if all(set(map(heading, row.cells)) & set(map(heading, names)) for names in wanted):
                 return replace(self, rows=self.rows[place:], above=self.above + self.rows[:place])
         return None
@@ -84,8 +89,10 @@ class Table:
 
     def refuse_overlong(self) -> None:
         """A cell that holds the separator runs on, and pushes its row past the end of the first."""
+        if self.separator in ("", "\t"):
+            return
         width = len(_trimmed(list(self.rows[0].cells)))
-        for row in (row for row in self.rows if self.separator not in ("", "\t") and any(row.cells[width:])):
+        if row := next((row for row in self.rows if any(row.cells[width:])), None):
             raise InputError(
                 f"{self.at(row)} has more cells than the header: put a value that holds {self.separator!r} in double "
                 "quotes, or separate the columns by tabs"
@@ -180,9 +187,10 @@ def _from_columns(columns: Any) -> Table:
         if np.ndim(values) != 1:
             raise InputError(f"the column {title!r} must be flat, not of shape {np.shape(values)}")
     ids = next((index for _, values in columns.items() if len(index := labelled_index(values))), ())
-    found = [[title, *in_order_of(list(ids), values)] for title, values in columns.items()]
+    order = list(ids)
+    found = [[title, *in_order_of(order, values)] for title, values in columns.items()]
     if len(ids):
-        found.append([ids.name or "id", *ids])  # type: ignore[union-attr]
+        found.append([ids.name or "id", *order])  # type: ignore[union-attr]
     if len(lengths := sorted({len(column) - 1 for column in found})) != 1:
         raise InputError(f"a table needs columns of one length, not of {lengths}")
     rows = (tuple(map(_as_text, cells)) for cells in zip(*found, strict=True))

@@ -127,10 +127,10 @@ def _as_kernel(value: Any) -> Any:
         return strkernels.Similarity(load_function(value))
     if value.lower().endswith(".py"):
         raise InputError(f"name the function too, as in {value}:similarity")
-    if re.fullmatch(r"\w\w+:\w+", value) and not _is_file(value):
-        raise InputError(f"name the file in full, as in {value.replace(':', '.py:')}")
     if _is_file(value):
         return strkernels.Precomputed(value)
+    if re.fullmatch(r"\w\w+:\w+", value):
+        raise InputError(f"name the file in full, as in {value.replace(':', '.py:')}")
     raise InputError(f"cannot read {value}: there is no such file") if re.search(r"[./\\]", value) else _unknown(value)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from strkernels.files.similarities import Similarities, file_version, read_similarities
-from strkernels.files.text import Source
+from strkernels.files.text import Source, is_path
 from strkernels.sequences.records import as_items, as_strings
 from svm_core.errors import InputError, check_choice
 from svm_core.gram.normalization import normalize_in_place
@@ -56,7 +56,7 @@ class Precomputed(Kernel):
         self.symmetrize = symmetrize
 
     def check(self) -> None:
-        if not isinstance(self.path, str | os.PathLike) or os.fspath(self.path) == "-":
+        if not is_path(self.path) or os.fspath(self.path) == "-":
             raise InputError(f"Precomputed needs the path of a file, not {self.path!r:.60}")
         check_choice("normalize", self.normalize, (True, False))
         check_choice("symmetrize", self.symmetrize, (True, False))

@@ -1,7 +1,6 @@
 """ROC curves, on their own or within the report."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from matplotlib.axes import Axes
 
 from strkernels.evaluation.results import Evaluation, MethodResult
 from strkernels.evaluation.score_analysis import read_scores
-from strkernels.files.output import check_plot_name, new_file
+from strkernels.files.output import check_plot_name, save_plot
 from strkernels.files.text import Source
 from strkernels.messages import examples
 from strkernels.report.curves import corners, mean_curve
@@ -63,8 +62,7 @@ def plot_roc(
             text.set_parse_math(False)
         figure: Any = ax.figure
         if path is not None:
-            with new_file(path) as draft:
-                figure.savefig(draft, format=Path(path).suffix[1:], dpi=300)
+            save_plot(figure, path, dpi=300)
     return figure
 
 

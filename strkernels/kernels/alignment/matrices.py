@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from strkernels.files.text import read_text
+from strkernels.files.text import is_path, read_text
 from strkernels.sequences.alphabets import DNA, PROTEIN, Alphabet
 from svm_core.errors import InputError
 
@@ -58,7 +58,7 @@ def builtin_names() -> list[str]:
 
 def load_matrix(source: object) -> SubstitutionMatrix:
     """Load a matrix from one of Biopython's names, the path of an NCBI-format file, or that file's text."""
-    if not isinstance(source, str | os.PathLike):
+    if not is_path(source):
         raise InputError(f"matrix must be a name such as 'BLOSUM62' or the path of a file, not {source!r:.60}")
     name = os.fspath(source)
     if "\n" in name:

@@ -11,10 +11,11 @@ from typing import Any, Self
 import numpy as np
 from sklearn.preprocessing import normalize
 
+from strkernels.files.text import is_path
 from strkernels.kernels.base import SequenceKernel
 from strkernels.kernels.embedding.checkpoint import Checkpoint, find_checkpoint
 from strkernels.kernels.embedding.pooling import POOLINGS, Recipe
-from strkernels.kernels.embedding.tables import is_table, read_vectors
+from strkernels.kernels.embedding.tables import names_vectors, read_vectors
 from strkernels.sequences.alphabets import PROTEIN
 from strkernels.sequences.records import as_items, describe
 from svm_core.errors import InputError, check_choice, check_number, check_whole
@@ -94,11 +95,11 @@ class Embedding(SequenceKernel):
 
     @property
     def takes_ids(self) -> bool:  # type: ignore[override]
-        return is_table(str(self.model))
+        return names_vectors(str(self.model))
 
     def check(self) -> None:
         super().check()
-        if not isinstance(self.model, str | os.PathLike) or not str(self.model):
+        if not is_path(self.model) or not str(self.model):
             raise InputError(f"model must name a checkpoint or a file of embeddings, not {self.model!r:.60}")
         check_number("gamma", self.gamma)
         check_whole("segments", self.segments, least=1, most=16)

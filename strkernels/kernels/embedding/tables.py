@@ -13,7 +13,7 @@ from svm_core.errors import InputError
 _UNIPROT_ID = re.compile(r"(?:sp|tr)\|([^|]+)\|.*")
 
 
-def is_table(name: str) -> bool:
+def names_vectors(name: str) -> bool:
     return name.lower().endswith((".npz", ".h5", ".hdf5"))
 
 
